@@ -4,6 +4,8 @@
 
 pub mod change;
 
+pub mod checks;
+
 pub mod cli;
 
 pub mod evaluate;

@@ -1,7 +1,5 @@
 //! The one pipeline that every event goes through, and its only effects: running commands, and remembering.
 
-mod commands;
-mod process;
 mod queries;
 mod rules;
 mod run;
@@ -108,7 +106,7 @@ impl CleanRefs {
 
 fn judge_case(repo: &Repo, case: &Case, occasion: &Occasion, report: &mut Report) -> Result<()> {
     let (change, rules) = (case.change(repo, case.subject.stage.clone())?, &case.rules);
-    let runner = commands::Shell::for_change(&change);
+    let runner = crate::checks::Shell::for_change(&change);
     let outcome = Run::new(&change, rules, &runner).all_gates(|_| true)?;
     outcome.add_to(report);
     match occasion {

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::commands::Shell;
 use super::finish;
 use super::rules::{self, Case};
 use super::run::Run;
 use crate::change::{Change, Stage, Subject};
+use crate::checks::Shell;
 use crate::evidence::{Evidence, SealCache, View};
 use crate::finding::{Finding, Report};
 use crate::gates::{Kind, Rules};

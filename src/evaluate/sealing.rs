@@ -7,11 +7,11 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 
-use super::commands::Shell;
 use super::finish;
 use super::rules::Case;
 use super::run::{Results, Run};
 use crate::change::{Change, Patch, Stage};
+use crate::checks::Shell;
 use crate::evidence::seal::{self, Record};
 use crate::evidence::{Evidence, Seal, View, signature};
 use crate::files;

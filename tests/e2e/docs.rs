@@ -210,10 +210,11 @@ fn autospecs_stage_assertions_work_as_the_manual_shows() {
 #[test]
 fn imports_point_one_way() {
     let below_gates = ["evidence", "change", "policy", "secrets", "git"];
-    let layers: [(&str, &[&str]); 11] = [
+    let layers: [(&str, &[&str]); 12] = [
         ("guard", &["install", "evaluate", "policy", "git"]),
         ("install", &["evaluate", "policy", "git"]),
-        ("evaluate", &[&below_gates[..], &["gates", "event"]].concat()),
+        ("evaluate", &[&below_gates[..], &["gates", "event", "checks"]].concat()),
+        ("checks", &["gates", "change", "policy", "git"]),
         ("gates", &below_gates),
         ("evidence", &["change", "policy", "git"]),
         ("change", &["event", "policy", "git"]),

@@ -1,17 +1,18 @@
 //! Running the `command` gate's jobs in a private checkout, and remembering which passed on which content.
 
+mod process;
+
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::process;
 use crate::change::Change;
 use crate::gates::command::{Ending, Job, Runner};
 use crate::git::{Oid, Repo, Snapshot};
 use crate::{files, text};
 
-pub(super) struct Shell<'a> {
+pub struct Shell<'a> {
     repo: &'a Repo,
     refusal: Option<&'static str>,
     /// CI exists to run the checks again, so only a developer's clone trusts an earlier pass or build.

@@ -25,7 +25,7 @@ def main() -> None:
         seconds = [float(cell.split()[0]) for cell in cells[: len(TOOLS)]]
         shapes.append(text(12, y + 18, name, ' font-weight="bold"'))
         shapes.append(text(12, y + 34, f"{commits} commits"))
-        for taken, colour in zip(seconds, TOOLS.values()):
+        for taken, colour in zip(seconds, TOOLS.values(), strict=True):
             length = LONGEST_BAR * taken / max(seconds)
             shapes.append(f'<rect x="{LEFT}" y="{y}" width="{length:.1f}" height="{BAR - 2}" fill="{colour}"/>')
             shapes.append(text(LEFT + length + 5, y + 10, f"{taken:.2f} s"))

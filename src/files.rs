@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-const TEMPORARY: &str = ".xp-hooks-tmp-";
+/// The start of the name of a file that is still being written.
+pub const TEMPORARY: &str = ".xp-hooks-tmp-";
 
 /// The file's bytes, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -30,41 +31,52 @@ fn unless_absent<T>(path: &Path, read: std::io::Result<T>) -> Result<Option<T>> 
 
 /// Replaces the file in one step, keeping its permissions: a crash or a full disk leaves the old one whole.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, bytes.as_ref(), false, true)
+    replace(path, bytes.as_ref(), Permissions::Kept, Flush::ToDisk)
 }
 
 /// As [`write`], without waiting for the disk: for what a hook remembers.
 pub fn write_quickly(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, bytes.as_ref(), false, false)
+    replace(path, bytes.as_ref(), Permissions::Kept, Flush::Later)
 }
 
 /// As [`write`], for a file that must be runnable.
 pub fn write_executable(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, bytes.as_ref(), true, true)
+    replace(path, bytes.as_ref(), Permissions::Executable, Flush::ToDisk)
 }
 
-fn replace(path: &Path, bytes: &[u8], executable: bool, durable: bool) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Permissions {
+    Kept,
+    Executable,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Flush {
+    ToDisk,
+    Later,
+}
+
+fn replace(path: &Path, bytes: &[u8], permissions: Permissions, flush: Flush) -> Result<()> {
     let attempt = || -> std::io::Result<()> {
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         let mut builder = tempfile::Builder::new();
         builder.prefix(TEMPORARY);
         #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if executable {
-            0o777
-        } else {
-            0o666
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match permissions {
+            Permissions::Kept => 0o666,
+            Permissions::Executable => 0o777,
         }));
-        if durable {
+        if flush == Flush::ToDisk {
             sweep(folder);
         }
         let mut file = builder.tempfile_in(folder)?;
         let _ = file.as_file().try_lock();
-        if let (false, Ok(old)) = (executable, fs::metadata(path)) {
+        if let (Permissions::Kept, Ok(old)) = (permissions, fs::metadata(path)) {
             file.as_file().set_permissions(old.permissions())?;
         }
         file.write_all(bytes)?;
-        if durable {
+        if flush == Flush::ToDisk {
             file.as_file().sync_data()?;
         }
         file.persist(path).map(drop).map_err(|failure| failure.error)

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use crate::finding::Outcome;
-use crate::guard::{self, Request, Verdict};
+use crate::guard::{self, Decision, Request};
 use crate::install::agent::Agent;
 
 /// Room for the largest file that an agent writes in one call.
@@ -22,14 +22,14 @@ pub struct Args {
 impl Args {
     /// Exit 2 is the one failure that every agent takes as a refusal, so errors refuse too.
     pub fn run(self) -> Result<Outcome> {
-        let verdict = read().and_then(|request| guard::judge(&request)).unwrap_or_else(|error| {
-            Verdict::Deny(format!("it could not be checked: {error:#}. Tell the user if this goes on."))
+        let decision = read().and_then(|request| guard::judge(&request)).unwrap_or_else(|error| {
+            Decision::Deny(format!("it could not be checked: {error:#}. Tell the user if this goes on."))
         });
-        let answer = match (verdict, self.agent) {
-            (Verdict::Allow, Agent::Cursor) => json!({"permission": "allow"}),
+        let answer = match (decision, self.agent) {
+            (Decision::Allow, Agent::Cursor) => json!({"permission": "allow"}),
             // An explicit allow would skip the user's own permission prompt.
-            (Verdict::Allow, _) => return Ok(Outcome::Pass),
-            (Verdict::Deny(reason), agent) => {
+            (Decision::Allow, _) => return Ok(Outcome::Pass),
+            (Decision::Deny(reason), agent) => {
                 let message = shown(&format!("xp-hooks: denied: {reason}"));
                 if agent != Agent::Cursor {
                     writeln!(std::io::stderr(), "{message}")?;
@@ -37,10 +37,10 @@ impl Args {
                 }
                 json!({"permission": "deny", "agent_message": message, "user_message": message})
             }
-            (Verdict::Stop(None), Agent::Cursor) => json!({}),
-            (Verdict::Stop(None), _) => return Ok(Outcome::Pass),
-            (Verdict::Stop(Some(missing)), Agent::Cursor) => json!({"followup_message": shown(&missing)}),
-            (Verdict::Stop(Some(missing)), _) => json!({"decision": "block", "reason": shown(&missing)}),
+            (Decision::Stop(None), Agent::Cursor) => json!({}),
+            (Decision::Stop(None), _) => return Ok(Outcome::Pass),
+            (Decision::Stop(Some(missing)), Agent::Cursor) => json!({"followup_message": shown(&missing)}),
+            (Decision::Stop(Some(missing)), _) => json!({"decision": "block", "reason": shown(&missing)}),
         };
         writeln!(std::io::stdout(), "{answer}")?;
         Ok(Outcome::Pass)

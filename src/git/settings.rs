@@ -7,6 +7,11 @@ use bstr::ByteSlice;
 
 use super::{Repo, program};
 
+/// The folder that `install` makes in a clone's git folder.
+pub const SETUP_FOLDER: &str = "xp-hooks-setup";
+/// The setting that `install --global` makes.
+pub const GLOBAL_SETTING: &str = "xp-hooks.global";
+
 /// The main checkout, a linked one, or a bare repository itself.
 #[derive(Debug, Clone)]
 pub struct Worktree {
@@ -63,6 +68,17 @@ impl Repo {
     pub fn open_at(root: &Path) -> Result<Self> {
         super::configure_libgit2();
         Ok(Self { inner: git2::Repository::open(root)?, any_owner: false })
+    }
+
+    /// Whether someone has run `install` in this clone.
+    pub fn is_installed(&self) -> bool {
+        self.common_dir().join(SETUP_FOLDER).exists()
+    }
+
+    /// Whether only `install --global` gates this clone. Nobody has then agreed to run the programs that its
+    /// policy names, and cloning a repository must not be enough to have them run.
+    pub fn awaits_install(&self) -> Result<bool> {
+        Ok(!self.is_installed() && self.setting(GLOBAL_SETTING)?.is_some())
     }
 
     /// The main worktree, then each linked one that still exists.

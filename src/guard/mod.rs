@@ -25,7 +25,7 @@ pub use request::{Action, Request};
 use paths::Touch;
 use session::Session;
 
-pub enum Verdict {
+pub enum Decision {
     Allow,
     /// With the reason and the next step.
     Deny(String),
@@ -33,17 +33,17 @@ pub enum Verdict {
     Stop(Option<String>),
 }
 
-pub fn judge(request: &Request) -> anyhow::Result<Verdict> {
+pub fn judge(request: &Request) -> anyhow::Result<Decision> {
     if request.stopping {
         // An agent is sent back to work once at most, and a fault must not trap it either.
         let fault =
             |error| Some(format!("xp-hooks cannot tell what this work lacks: {error:#}. Tell the user."));
         let missing = request.first_stop.then(|| by_policy::unfinished(&request.cwd).unwrap_or_else(fault));
-        return Ok(Verdict::Stop(missing.flatten()));
+        return Ok(Decision::Stop(missing.flatten()));
     }
     Ok(match inspect(request) {
-        Ok(edited) => by_policy::premature_edit(&edited)?.map_or(Verdict::Allow, Verdict::Deny),
-        Err(denial) => Verdict::Deny(denial.to_string()),
+        Ok(edited) => by_policy::premature_edit(&edited)?.map_or(Decision::Allow, Decision::Deny),
+        Err(denial) => Decision::Deny(denial.to_string()),
     })
 }
 

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use super::aside::HooksFolder;
+use super::hooks_folder::HooksFolder;
 use super::{Hook, disk, shim};
 use crate::git::Repo;
 
@@ -29,7 +29,7 @@ impl Earlier {
         let common_dir = shim.parent().and_then(Path::parent).unwrap_or(Path::new(""));
         let folder = hooks_path.is_none().then(|| HooksFolder::of(common_dir));
         let path = match &folder {
-            Some(folder) if shim::is_git_hook(&name) => folder.aside.join(&*name),
+            Some(folder) if shim::is_git_hook(&name) => folder.displaced.join(&*name),
             Some(folder) => folder.earlier_of_renamed(hook)?,
             None => format!("{}/{}", hooks_path.unwrap_or(shim).display(), hook.name()).into(),
         };

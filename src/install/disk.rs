@@ -6,9 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::files;
-
-const TEMPORARY: &str = ".xp-hooks-tmp-";
+use crate::files::{self, TEMPORARY};
 
 /// True for a dangling link too.
 pub fn exists(path: &Path) -> bool {

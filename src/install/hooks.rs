@@ -4,8 +4,8 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::aside::HooksFolder;
-use super::site::{HooksPaths, Site};
+use super::hooks_folder::HooksFolder;
+use super::setup::{HooksPaths, Setup};
 use super::{Hook, Notes, disk, shim};
 use crate::files;
 use crate::git::Repo;
@@ -19,40 +19,40 @@ pub fn install(repo: &Repo, wanted: &[Hook], notes: &mut Notes) -> Result<()> {
     let binary = shim::this_binary()?;
     let worktrees = repo.worktrees()?;
     let main = &worktrees[0];
-    let (folder, site) = (HooksFolder::of(&main.git_dir), Site::shared(&main.git_dir));
+    let (folder, setup) = (HooksFolder::of(&main.git_dir), Setup::shared(&main.git_dir));
     let mut hooks = Vec::new();
     for hook in Hook::ALL {
         let judges = |shims: &std::path::Path| -> Result<bool> {
             Ok(shim::read(&shims.join(hook.name()))?
                 .is_some_and(|text| shim::recorded_binary(&text).is_some()))
         };
-        if wanted.contains(&hook) || judges(&folder.hooks)? || judges(&site.shims())? {
+        if wanted.contains(&hook) || judges(&folder.hooks)? || judges(&setup.shims())? {
             hooks.push(hook);
         }
     }
     let paths = HooksPaths::of(main)?;
     if let Some(earlier) = shared_earlier(main, &paths)? {
-        site.write_shims(&hooks, &binary, &earlier, &worktrees, notes)?;
+        setup.write_shims(&hooks, &binary, &earlier, &worktrees, notes)?;
         folder.restore(notes)?;
-        site.activate(&hooks, &binary, true, &paths)?;
+        setup.activate(&hooks, &binary, true, &paths)?;
         notes.push(format!("The hooks in {earlier} keep running."));
     } else {
         if !folder.hooks.exists() {
-            files::write(&site.folder.join(MADE_FOLDER), "")?;
+            files::write(&setup.folder.join(MADE_FOLDER), "")?;
         }
         folder.install(&hooks, &binary, notes)?;
-        site.activate(&hooks, &binary, false, &paths)?;
-        site.remove_shims(&main.git_dir, notes)?;
+        setup.activate(&hooks, &binary, false, &paths)?;
+        setup.remove_shims(&main.git_dir, notes)?;
     }
     for worktree in worktrees.iter().filter(|worktree| worktree.git_dir.join("config.worktree").exists()) {
-        let (site, paths) = (Site::of_worktree(&worktree.git_dir), HooksPaths::of(worktree)?);
+        let (setup, paths) = (Setup::of_worktree(&worktree.git_dir), HooksPaths::of(worktree)?);
         match paths.users(true) {
             // The shared shims already hand over to whatever was in `.git/hooks`.
             Some(earlier) if !holds_shims(worktree, earlier, &folder)? => {
-                site.write_shims(&hooks, &binary, earlier, &worktrees, notes)?;
-                site.activate(&hooks, &binary, true, &paths)?;
+                setup.write_shims(&hooks, &binary, earlier, &worktrees, notes)?;
+                setup.activate(&hooks, &binary, true, &paths)?;
             }
-            _ => site.remove(&main.git_dir, notes)?,
+            _ => setup.remove(&main.git_dir, notes)?,
         }
     }
     Ok(())
@@ -81,15 +81,15 @@ pub fn uninstall(repo: &Repo, notes: &mut Notes) -> Result<()> {
     let worktrees = repo.worktrees()?;
     let common = &worktrees[0].git_dir;
     for worktree in &worktrees {
-        Site::of_worktree(&worktree.git_dir).remove(common, notes)?;
+        Setup::of_worktree(&worktree.git_dir).remove(common, notes)?;
     }
-    let (folder, site) = (HooksFolder::of(common), Site::shared(common));
-    if folder.hooks.is_dir() || folder.aside.is_dir() {
+    let (folder, setup) = (HooksFolder::of(common), Setup::shared(common));
+    if folder.hooks.is_dir() || folder.displaced.is_dir() {
         folder.restore(notes)?;
     }
-    if site.folder.join(MADE_FOLDER).exists() {
+    if setup.folder.join(MADE_FOLDER).exists() {
         // It stays if anything has been put in it since.
         let _ = fs::remove_dir(&folder.hooks);
     }
-    site.remove(common, notes)
+    setup.remove(common, notes)
 }

@@ -3,14 +3,14 @@
 //! Every step leaves a state in which the earlier hooks still run, so a fault at any point loses nothing.
 
 pub mod agent;
-mod aside;
 pub mod chain;
 pub mod ci;
 mod disk;
 pub mod hooks;
+mod hooks_folder;
 pub mod journal;
+mod setup;
 mod shim;
-mod site;
 pub mod verify;
 
 pub use shim::Hook;

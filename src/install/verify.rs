@@ -5,8 +5,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::aside::HooksFolder;
-use super::site::{self, HooksPaths, Site};
+use super::hooks_folder::HooksFolder;
+use super::setup::{self, HooksPaths, Setup};
 use super::{Hook, disk, hooks, shim};
 use crate::git::Repo;
 use crate::git::settings::Worktree;
@@ -71,7 +71,8 @@ impl Check<'_> {
         let default = HooksFolder::of(&self.main.git_dir).hooks;
         let Some(setting) = paths.effective() else { return self.shims(&default) };
         let folder = worktree.hook_cwd().join(format!("{}/", setting.value));
-        let homes = [Site::shared(&self.main.git_dir).shims(), Site::of_worktree(&worktree.git_dir).shims()];
+        let homes =
+            [Setup::shared(&self.main.git_dir).shims(), Setup::of_worktree(&worktree.git_dir).shims()];
         let redirected = format!(
             "core.hooksPath ({}) sends git to {:?} in {}, past the gates",
             setting.scope,
@@ -82,7 +83,7 @@ impl Check<'_> {
             self.shims(&default)?;
         } else if setting.scope == "command" {
             self.add(Fault::new(redirected, "unset GIT_CONFIG_COUNT and GIT_CONFIG_PARAMETERS"));
-        } else if !site::is_ours(&setting.value) {
+        } else if !setup::is_ours(&setting.value) {
             self.repairable(redirected);
         } else if Path::new(&setting.value).is_relative()
             || !homes.iter().any(|home| disk::same_place(home, &folder))

@@ -8,17 +8,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::aside::HooksFolder;
+use super::hooks_folder::HooksFolder;
 use super::{Hook, Notes, disk, shim};
 use crate::files;
-use crate::git::settings::{self, Setting, Worktree};
+use crate::git::settings::{self, SETUP_FOLDER, Setting, Worktree};
 
-const FOLDER: &str = "xp-hooks-setup";
 /// Always true. A plain `[include]` would be merged into one that stands earlier in the file.
 const INCLUDE: &str = "includeIf.gitdir:**.path";
 
 /// One of git's configuration files, with the folder that xp-hooks keeps for it.
-pub struct Site {
+pub struct Setup {
     git_config: PathBuf,
     pub folder: PathBuf,
     name: String,
@@ -56,17 +55,17 @@ impl HooksPaths {
 
 pub fn is_ours(hooks_path: &str) -> bool {
     let folder = Path::new(hooks_path).parent().and_then(Path::file_name);
-    folder.is_some_and(|name| name.to_string_lossy().starts_with(FOLDER))
+    folder.is_some_and(|name| name.to_string_lossy().starts_with(SETUP_FOLDER))
 }
 
-impl Site {
+impl Setup {
     /// What all worktrees read.
     pub fn shared(common_dir: &Path) -> Self {
-        Self::new(common_dir, "config", FOLDER.to_owned())
+        Self::new(common_dir, "config", SETUP_FOLDER.to_owned())
     }
 
     pub fn of_worktree(git_dir: &Path) -> Self {
-        Self::new(git_dir, "config.worktree", format!("{FOLDER}-worktree"))
+        Self::new(git_dir, "config.worktree", format!("{SETUP_FOLDER}-worktree"))
     }
 
     fn new(git_dir: &Path, config: &str, name: String) -> Self {
@@ -75,7 +74,7 @@ impl Site {
     }
 
     fn is_shared(&self) -> bool {
-        self.name == FOLDER
+        self.name == SETUP_FOLDER
     }
 
     pub fn shims(&self) -> PathBuf {

@@ -17,7 +17,7 @@ const MANAGERS: [&str; 2] = ["call_lefthook", "hook-impl"];
 
 pub struct HooksFolder {
     pub hooks: PathBuf,
-    pub aside: PathBuf,
+    pub displaced: PathBuf,
     retired: PathBuf,
 }
 
@@ -25,7 +25,7 @@ impl HooksFolder {
     pub fn of(common_dir: &Path) -> Self {
         Self {
             hooks: common_dir.join("hooks"),
-            aside: common_dir.join("hooks-before-xp-hooks"),
+            displaced: common_dir.join("hooks-before-xp-hooks"),
             retired: common_dir.join("hooks-retired-by-xp-hooks"),
         }
     }
@@ -37,7 +37,7 @@ impl HooksFolder {
             self.settle(hook, notes)?;
             for name in companions(hook).iter().filter(|name| disk::exists(&self.hooks.join(name))) {
                 if !shim::is_shim(&self.hooks.join(name))? {
-                    disk::duplicate(&self.hooks.join(name), &self.aside.join(name))?;
+                    disk::duplicate(&self.hooks.join(name), &self.displaced.join(name))?;
                 }
             }
         }
@@ -48,7 +48,7 @@ impl HooksFolder {
             disk::write_script(&path, &shim::render(hook, binary, None))?;
             // pre-commit would overwrite this file with the shim when it next installs itself.
             disk::remove(&self.hooks.join(legacy(hook)))?;
-            if disk::is_executable(&self.aside.join(hook.name())) {
+            if disk::is_executable(&self.displaced.join(hook.name())) {
                 notes.push(format!("The earlier {} hook keeps running.", hook.name()));
             }
         }
@@ -64,7 +64,7 @@ impl HooksFolder {
             self.settle(hook, notes)?;
             self.retire_if_edited(&self.hooks.join(hook.name()), notes)?;
             for name in companions(hook).iter().rev() {
-                let (path, earlier) = (self.hooks.join(name), self.aside.join(name));
+                let (path, earlier) = (self.hooks.join(name), self.displaced.join(name));
                 match (disk::exists(&earlier) && !self.is_mirror(name), shim::is_shim(&path)?) {
                     (true, is_shim) if is_shim || !disk::exists(&path) => disk::duplicate(&earlier, &path)?,
                     (false, true) => disk::remove(&path)?,
@@ -73,8 +73,8 @@ impl HooksFolder {
             }
         }
         // What remains are links to neighbours, and files that hooks wrote beside themselves.
-        for name in disk::names(&self.aside)? {
-            let (from, to) = (self.aside.join(&name), self.hooks.join(&name));
+        for name in disk::names(&self.displaced)? {
+            let (from, to) = (self.displaced.join(&name), self.hooks.join(&name));
             if from.is_symlink() || disk::is_temporary(&name) {
                 continue;
             } else if !disk::exists(&to) {
@@ -83,14 +83,14 @@ impl HooksFolder {
                 self.retire(&from, notes)?;
             }
         }
-        disk::remove(&self.aside)?;
+        disk::remove(&self.displaced)?;
         disk::sweep(&self.hooks)
     }
 
     /// Where another tool has put its own hook in a shim's place, leaves what it would have made of the
     /// earlier hook: most rename what they find, to `NAME.legacy` or `NAME.old`.
     fn settle(&self, hook: Hook, notes: &mut Notes) -> Result<()> {
-        let (path, earlier) = (self.hooks.join(hook.name()), self.aside.join(hook.name()));
+        let (path, earlier) = (self.hooks.join(hook.name()), self.displaced.join(hook.name()));
         if self.is_mirror(hook.name()) {
             disk::remove(&earlier)?;
         }
@@ -104,8 +104,8 @@ impl HooksFolder {
             if std::mem::take(&mut superseded) {
                 disk::duplicate(&earlier, &renamed)?;
                 disk::remove(&earlier)?;
-            } else if disk::exists(&self.aside.join(&name)) && !self.is_mirror(&name) {
-                disk::duplicate(&self.aside.join(&name), &renamed)?;
+            } else if disk::exists(&self.displaced.join(&name)) && !self.is_mirror(&name) {
+                disk::duplicate(&self.displaced.join(&name), &renamed)?;
             } else {
                 disk::remove(&renamed)?;
             }
@@ -119,12 +119,12 @@ impl HooksFolder {
 
     /// Links the hooks folder's other files into the folder of earlier hooks, if there is one.
     pub fn mirror(&self) -> Result<()> {
-        if !self.aside.is_dir() {
+        if !self.displaced.is_dir() {
             return Ok(());
         }
         let moved = |name: &str| Hook::named(name.strip_suffix(".legacy").unwrap_or(name)).is_some();
         for name in disk::names(&self.hooks)? {
-            let at = self.aside.join(&name);
+            let at = self.displaced.join(&name);
             if moved(&name) || name.ends_with(".sample") || disk::is_temporary(&name) || disk::exists(&at) {
                 continue;
             }
@@ -141,7 +141,7 @@ impl HooksFolder {
     }
 
     fn is_mirror(&self, name: &str) -> bool {
-        fs::read_link(self.aside.join(name)).is_ok_and(|target| target == mirrored(name))
+        fs::read_link(self.displaced.join(name)).is_ok_and(|target| target == mirrored(name))
     }
 
     /// Lines that someone added to a shim are theirs.
@@ -163,9 +163,9 @@ impl HooksFolder {
     /// The earlier hook that a shim must run when another tool has renamed the shim and calls it.
     /// That tool's own older script is left out, or it would run twice.
     pub fn earlier_of_renamed(&self, hook: Hook) -> Result<PathBuf> {
-        let earlier = self.aside.join(hook.name());
+        let earlier = self.displaced.join(hook.name());
         let current = self.hooks.join(hook.name());
-        Ok(if same_job(&earlier, &current)? { self.aside.join(legacy(hook)) } else { earlier })
+        Ok(if same_job(&earlier, &current)? { self.displaced.join(legacy(hook)) } else { earlier })
     }
 }
 

@@ -1,5 +1,5 @@
 # Judges every push, pull request and merge-queue entry as the git hooks would.
-# Set two repository variables: XP_HOOKS_SOURCE, a git URL of xp-hooks, and XP_HOOKS_REV, the commit to build.
+# It needs no secret and no repository variable, so it also runs for pull requests from forks.
 name: xp-hooks
 
 on:
@@ -10,29 +10,46 @@ on:
 permissions:
   contents: read
 
+env:
+  @SETTINGS@
+
 jobs:
   xp-hooks:
     if: ${{ !github.event.deleted }}
     runs-on: ubuntu-latest
-    env:
-      XP_HOOKS_SOURCE: ${{ vars.XP_HOOKS_SOURCE }}
-      XP_HOOKS_REV: ${{ vars.XP_HOOKS_REV }}
     steps:
       - id: cache
-        uses: actions/cache@v4
+        uses: actions/cache/restore@v5
         with:
           path: ${{ runner.temp }}/xp-hooks
-          key: xp-hooks-${{ runner.os }}-${{ runner.arch }}-${{ vars.XP_HOOKS_REV }}
-      # Built before the checkout, so that nothing in the change can affect the build.
-      - name: Build xp-hooks
-        if: steps.cache.outputs.cache-hit != 'true'
+          key: xp-hooks-${{ runner.os }}-${{ runner.arch }}-${{ env.XP_HOOKS_VERSION }}-${{ env.XP_HOOKS_REV }}-${{ env.XP_HOOKS_SHA256 }}
+      # This comes before the checkout, so that nothing in the change can affect it.
+      - id: get
+        name: Get xp-hooks
         run: |
-          : "${XP_HOOKS_SOURCE:?set this repository variable to a git URL of xp-hooks}"
-          : "${XP_HOOKS_REV:?set this repository variable to the commit of xp-hooks to build}"
-          cargo install --locked --root "$RUNNER_TEMP/xp-hooks" --git "$XP_HOOKS_SOURCE" --rev "$XP_HOOKS_REV" xp-hooks
-      - run: echo "$RUNNER_TEMP/xp-hooks/bin" >> "$GITHUB_PATH"
+          @PREBUILT@
+          if ! take_prebuilt "$RUNNER_TEMP/xp-hooks"; then
+            : "${XP_HOOKS_SOURCE:?no wheel was found, and there is no source to build. Set this or XP_HOOKS_WHEELS in .github/workflows/xp-hooks.yml}"
+            cargo install --locked --root "$RUNNER_TEMP/xp-hooks" --git "$XP_HOOKS_SOURCE" --rev "$XP_HOOKS_REV" xp-hooks
+            echo built=true >> "$GITHUB_OUTPUT"
+          fi
+          echo "$RUNNER_TEMP/xp-hooks/bin" >> "$GITHUB_PATH"
+      # A build takes minutes, so it is saved at once, even if the change is then blocked.
+      - if: steps.get.outputs.built
+        uses: actions/cache/save@v5
+        with:
+          path: ${{ runner.temp }}/xp-hooks
+          key: ${{ steps.cache.outputs.cache-primary-key }}
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
           persist-credentials: false
+      - name: Check out the pull request itself, not GitHub's trial merge
+        if: github.event_name == 'pull_request'
+        env:
+          HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+        run: git checkout --quiet --detach "$HEAD_SHA"
+
+      # Set up the toolchain that your policy's checks need here, such as actions/setup-node and `npm ci`.
+
       - run: xp-hooks ci

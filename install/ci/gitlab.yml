@@ -1,10 +1,10 @@
 # Judges every branch, tag and merge request as the git hooks would.
-# Set two CI/CD variables: XP_HOOKS_SOURCE, a git URL of xp-hooks, and XP_HOOKS_REV, the commit to build.
 xp-hooks:
-  image: rust:1
+  @STAGE@
+  needs: []
+  image: python:3
   inherit:
     default: false
-  needs: []
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     # A scheduled or manual run of the default branch brings nothing new, and has no range.
@@ -13,13 +13,22 @@ xp-hooks:
     - if: $CI_COMMIT_BRANCH || $CI_COMMIT_TAG
   variables:
     GIT_DEPTH: "0"
-  # Built outside the checkout and not cached in it, so that nothing in the change can affect the build.
+    @SETTINGS@
   before_script:
-    - ': "${XP_HOOKS_SOURCE:?set this CI/CD variable to a git URL of xp-hooks}"'
-    - ': "${XP_HOOKS_REV:?set this CI/CD variable to the commit of xp-hooks to build}"'
-    - (cd / && cargo install --locked --git "$XP_HOOKS_SOURCE" --rev "$XP_HOOKS_REV" xp-hooks)
+    # The program is kept outside the checkout and is not cached, so that nothing in the change can affect it.
+    - |
+      @PREBUILT@
+      program=$(mktemp -d)
+      if ! take_prebuilt "$program"; then
+        : "${XP_HOOKS_SOURCE:?no wheel was found, and there is no source to build. Set this or XP_HOOKS_WHEELS in the job}"
+        (cd "$program" && python3 -m pip install --upgrade --target . "git+$XP_HOOKS_SOURCE@$XP_HOOKS_REV") || exit
+      fi
+      export PATH="$program/bin:$PATH"
     # A runner may fetch only the pipeline's own ref, and the base is on another.
     - git -c safe.directory="$CI_PROJECT_DIR" fetch --quiet --prune origin '+refs/heads/*:refs/remotes/origin/*'
+
+    # Set up the toolchain that your policy's checks need here, or choose an image that has it, git and pip.
+
   script:
     - xp-hooks ci --report junit=xp-hooks.xml
   artifacts:

@@ -6,8 +6,17 @@ use super::Notes;
 use super::journal::Journal;
 use crate::text;
 
+const GITHUB_WORKFLOW: &str = ".github/workflows/xp-hooks.yml";
 const GITLAB_PIPELINE: &str = ".gitlab-ci.yml";
 const GITLAB_JOB: &str = ".gitlab/xp-hooks.yml";
+
+/// Where this program is developed and released; empty until Cargo.toml says.
+const SOURCE: &str = env!("CARGO_PKG_REPOSITORY");
+
+/// Whatever the project's own rules and includes are, a job in this stage neither adds a pipeline nor misses one.
+const LAST_STAGE: &str = "\
+# GitLab starts no pipeline for a `.post` job alone, so this job joins the project's pipelines and adds none.
+stage: .post";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Service {
@@ -15,53 +24,108 @@ pub enum Service {
     Gitlab,
 }
 
+/// What `install --ci` writes at `path`, if it writes there. It depends on this program's version alone.
+pub fn generated(path: &str) -> Option<String> {
+    let gitlab = |stage| fill(include_str!("../../install/ci/gitlab.yml"), "@STAGE@", stage);
+    let job = match path {
+        GITHUB_WORKFLOW => include_str!("../../install/ci/github.yml").to_owned(),
+        GITLAB_PIPELINE => {
+            include_str!("../../install/ci/gitlab-workflow.yml").to_owned() + &gitlab("stage: test")
+        }
+        GITLAB_JOB => gitlab(LAST_STAGE),
+        _ => return None,
+    };
+    let prebuilt = include_str!("../../install/prebuilt.sh").trim_start_matches("# shellcheck shell=sh");
+    let job = fill(&job, "@PREBUILT@", prebuilt.trim_start());
+    let job = fill(&job, "@SETTINGS@", include_str!("../../install/ci/settings.yml"));
+    Some(job.replace("@VERSION@", env!("CARGO_PKG_VERSION")).replace("@SOURCE@", SOURCE))
+}
+
+/// Replaces the line that holds `blank` with the lines of `block`, at the same indentation.
+fn fill(template: &str, blank: &str, block: &str) -> String {
+    let filled = |line: &str| match line.strip_suffix(blank) {
+        Some(indent) => block.lines().map(|line| format!("{indent}{line}\n")).collect(),
+        None => format!("{line}\n"),
+    };
+    template.lines().map(filled).collect()
+}
+
 /// Writes the job. A file of the user's is never replaced, unless it is the job's own and `force` is given.
 pub fn install(service: Service, force: bool, journal: &mut Journal, notes: &mut Notes) -> Result<()> {
-    let (name, job) = match service {
-        Service::Github => {
-            (".github/workflows/xp-hooks.yml", include_str!("../../install/ci/github.yml").replace('\r', ""))
-        }
-        Service::Gitlab => gitlab_job(force, journal)?,
+    let read = |name| anyhow::Ok(journal.read(name)?.map(|bytes| text::decode(&bytes)));
+    let is_kept = |name, old: &str| {
+        generated(name).is_some_and(|job| job == old) || (!force && old.contains("xp-hooks ci"))
     };
-    match journal.read(name)?.map(|bytes| text::decode(&bytes)) {
-        Some(old) if old == job || (!force && old.contains("xp-hooks ci")) => {
-            notes.push(format!("{name} already runs `xp-hooks ci`."));
-            return Ok(());
-        }
+    // On GitLab the job is the whole pipeline where there is none; else it goes in a file to include.
+    let pipeline = if service == Service::Gitlab { read(GITLAB_PIPELINE)? } else { None };
+    let name = match (service, &pipeline) {
+        (Service::Github, _) => GITHUB_WORKFLOW,
+        (Service::Gitlab, Some(pipeline)) if !is_kept(GITLAB_PIPELINE, pipeline) => GITLAB_JOB,
+        (Service::Gitlab, _) => GITLAB_PIPELINE,
+    };
+    match read(name)? {
+        Some(old) if is_kept(name, &old) => notes.push(format!("{name} already runs `xp-hooks ci`.")),
         Some(_) if !force => bail!("{name} exists and does not run `xp-hooks ci`; move it, or pass --force"),
-        _ => journal.write(name, job.as_bytes())?,
+        _ => {
+            journal.write(name, generated(name).expect("each of these files has a job").as_bytes())?;
+            notes.push(format!("Wrote {name}."));
+            if SOURCE.is_empty() {
+                notes.push(
+                    "Say in it where the program comes from: set XP_HOOKS_SOURCE to a git URL of xp-hooks, \
+                     or XP_HOOKS_WHEELS to the place of its wheel."
+                        .into(),
+                );
+            }
+        }
     }
-    notes.push(format!("Wrote {name}."));
-    if name == GITLAB_JOB {
-        notes.push(format!("Add `- local: {GITLAB_JOB}` under `include:` in {GITLAB_PIPELINE}."));
+    if let Some(pipeline) = pipeline.filter(|_| name == GITLAB_JOB) {
+        if !pipeline.contains(GITLAB_JOB) {
+            notes.push(format!("Add `- local: {GITLAB_JOB}` under `include:` in {GITLAB_PIPELINE}."));
+        }
+        if pipeline.contains("xp-hooks ci") {
+            notes.push(format!("Take the earlier job out of {GITLAB_PIPELINE}, or it overrides this one."));
+        }
     }
-    notes.push(
-        "Set the CI variables XP_HOOKS_SOURCE (a git URL of xp-hooks) and XP_HOOKS_REV (a commit).".into(),
-    );
     Ok(())
 }
 
-/// The job is the whole pipeline where there is none; else it goes in a file to include.
-fn gitlab_job(force: bool, journal: &Journal) -> Result<(&'static str, String)> {
-    let job = include_str!("../../install/ci/gitlab.yml").replace('\r', "");
-    let pipeline = journal.read(GITLAB_PIPELINE)?.map(|bytes| text::decode(&bytes));
-    let has_the_job = |text: &String| *text == job || (!force && text.contains("xp-hooks ci"));
-    let Some(pipeline) = pipeline.filter(|text| !has_the_job(text)) else {
-        return Ok((GITLAB_PIPELINE, job));
-    };
-    let stage =
-        stage_instead_of_test(&pipeline).map(|stage| format!("  stage: {}\n", serde_json::json!(stage)));
-    Ok((GITLAB_JOB, job.replacen("  image:", &format!("{}  image:", stage.unwrap_or_default()), 1)))
-}
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
 
-/// A job's stage is `test` unless it says otherwise, and GitLab refuses a whole pipeline that lacks a job's stage.
-fn stage_instead_of_test(pipeline: &str) -> Option<String> {
-    #[derive(serde::Deserialize)]
-    struct Pipeline {
-        stages: Vec<String>,
+    use super::*;
+
+    fn parsed(path: &str) -> Value {
+        serde_saphyr::from_str(&generated(path).unwrap()).unwrap()
     }
-    // A header of inputs may come first, as a document of its own.
-    let stages = serde_saphyr::from_str::<Pipeline>(pipeline.rsplit("\n---").next()?).ok()?.stages;
-    let has_test = stages.iter().any(|stage| stage == "test");
-    stages.into_iter().find(|stage| !has_test && !stage.starts_with('.'))
+
+    #[test]
+    fn every_job_is_pinned_and_has_a_place_for_the_toolchain() {
+        for (path, settings) in [
+            (GITHUB_WORKFLOW, "/env"),
+            (GITLAB_PIPELINE, "/xp-hooks/variables"),
+            (GITLAB_JOB, "/xp-hooks/variables"),
+        ] {
+            let job = generated(path).unwrap();
+            assert_eq!(
+                parsed(path).pointer(settings).unwrap()["XP_HOOKS_VERSION"],
+                env!("CARGO_PKG_VERSION")
+            );
+            assert!(job.contains("# Set up the toolchain") && !job.contains("@\n") && !job.contains('\r'));
+        }
+        assert_eq!(generated(".github/workflows/test.yml"), None);
+    }
+
+    #[test]
+    fn the_github_job_needs_nothing_that_a_fork_lacks() {
+        let job = generated(GITHUB_WORKFLOW).unwrap();
+        assert!(!job.contains("vars.") && !job.contains("secrets."));
+    }
+
+    #[test]
+    fn the_gitlab_job_never_makes_a_pipeline_that_other_jobs_are_missing_from() {
+        let (whole, included) = (parsed(GITLAB_PIPELINE), parsed(GITLAB_JOB));
+        assert!(whole["workflow"]["rules"].is_array() && whole["xp-hooks"]["stage"] == "test");
+        assert!(included["workflow"].is_null() && included["xp-hooks"]["stage"] == ".post");
+    }
 }

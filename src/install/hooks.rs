@@ -16,7 +16,7 @@ const MADE_FOLDER: &str = "made-hooks-folder";
 
 /// Makes git run `wanted`, and go on running every hook that it ran before. Repeating it repairs.
 pub fn install(repo: &Repo, wanted: &[Hook], notes: &mut Notes) -> Result<()> {
-    let binary = shim::this_binary()?;
+    let binary = super::lasting::binary(notes)?;
     let worktrees = repo.worktrees()?;
     let main = &worktrees[0];
     let (folder, setup) = (HooksFolder::of(&main.git_dir), Setup::shared(&main.git_dir));

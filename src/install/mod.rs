@@ -9,6 +9,7 @@ mod disk;
 pub mod hooks;
 mod hooks_folder;
 pub mod journal;
+mod lasting;
 mod setup;
 mod shim;
 pub mod verify;

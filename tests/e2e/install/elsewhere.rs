@@ -1,4 +1,4 @@
-//! The server's hook, the CI jobs, and running under pre-commit or prek.
+//! The server's hook, and running under pre-commit or prek.
 
 use super::*;
 
@@ -28,44 +28,6 @@ fn each_kind_of_repository_is_pointed_to_its_own_command() {
     repo.sh("xp-hooks install --server").exits(2).says("bare");
     repo.sh("xp-hooks -C ../origin.git install").exits(2).says("--server");
     repo.sh("xp-hooks -C ../origin.git verify").exits(1).says("--server");
-}
-
-#[test]
-fn the_github_job_has_full_history_and_never_replaces_a_users_file() {
-    let (repo, job) = (repo(), ".github/workflows/xp-hooks.yml");
-    repo.write(job, "name: mine\n").sh("xp-hooks install --ci github").exits(2).says(job);
-    assert_eq!(repo.read(job), "name: mine\n");
-    repo.sh(&format!("rm {job} && xp-hooks install --ci github")).ok().says("XP_HOOKS_SOURCE");
-    assert!(repo.read(job).contains("fetch-depth: 0") && repo.read(job).ends_with("run: xp-hooks ci\n"));
-    repo.sh(&format!("echo '# tuned' >> {job} && xp-hooks install --ci github && grep -q tuned {job}")).ok();
-}
-
-#[test]
-fn the_gitlab_job_is_the_pipeline_or_a_file_to_include() {
-    let repo = repo();
-    repo.sh("xp-hooks install --ci gitlab && xp-hooks install --ci gitlab && test ! -e .gitlab").ok();
-    let job = repo.read(".gitlab-ci.yml");
-    assert!(job.contains("GIT_DEPTH: \"0\"") && job.contains("xp-hooks ci"));
-    repo.write(".gitlab-ci.yml", "test: {}\n").sh("xp-hooks install --ci gitlab").ok().says("include:");
-    assert_eq!(
-        (repo.read(".gitlab-ci.yml").as_str(), repo.read(".gitlab/xp-hooks.yml")),
-        ("test: {}\n", job)
-    );
-}
-
-#[test]
-fn the_gitlab_job_takes_a_stage_that_the_pipeline_has() {
-    let repo = repo();
-    let job = |pipeline: &str| {
-        repo.write(".gitlab-ci.yml", pipeline).sh("xp-hooks install --ci gitlab --force").ok();
-        repo.read(".gitlab/xp-hooks.yml")
-    };
-    assert!(
-        job("stages: [.pre, lint, ship]\na:\n  script: !reference [.b, script]\n")
-            .contains("  stage: \"lint\"\n")
-    );
-    assert!(job("spec: {}\n---\nstages: [ship]\n").contains("  stage: \"ship\"\n"));
-    assert!(!job("stages: [lint, test]\n").contains("stage:"));
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 mod agents;
 mod chaining;
+mod ci_jobs;
 mod elsewhere;
+mod from_a_cache;
 mod repair;
 
 use crate::support::{BINARY, POLICY, Repo, Run, token};

@@ -18,7 +18,7 @@ else
   rustup target add "$WINDOWS" "$MACOS"
 fi
 
-# With clippy in the compiler's place, one build both lints and links.
+# With clippy in the compiler's place, one build both lints and compiles.
 RUSTC_WORKSPACE_WRAPPER=$(command -v clippy-driver)
 export RUSTC_WORKSPACE_WRAPPER RUSTFLAGS=-Dwarnings CARGO_TARGET_DIR=$PWD/target/cross
 
@@ -41,7 +41,7 @@ cargo_for_windows() {
 }
 
 # cargo_for_macos ARGUMENT...
-# Zig supplies the C compiler, the system's headers and the linker.
+# Zig supplies the C compiler and the system's headers.
 cargo_for_macos() {
   need_python ziglang==0.17.0 cargo-zigbuild==0.24.0
   cargo-zigbuild zigbuild --locked --target "$MACOS" "$@"

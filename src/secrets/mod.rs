@@ -107,6 +107,8 @@ pub struct Scan {
     pub matches: Vec<Match>,
     /// Why part of the content was not checked, as a clause: "it expands to more than 512 MiB".
     pub refusal: Option<String>,
+    /// What is packed in a way that the scanner does not open, as a clause: "it is a 7z archive".
+    pub unopened: Option<String>,
 }
 
 /// The default is the built-in rules alone.
@@ -159,7 +161,7 @@ impl Scanner {
     /// True only if the changed regions hold no candidate at all; the plain scans settle the rest.
     fn adds_nothing(&self, path: &[u8], content: &[u8], old: &[u8]) -> bool {
         let is_plain = |text: &[u8]| {
-            text.len() <= MAX_FILE_BYTES && Format::of(text).is_none() && wide::encoding(text).is_none()
+            text.len() <= MAX_FILE_BYTES && Format::of_file(path, text).is_none() && wide::encoding(text).is_none()
         };
         if !is_plain(content) || !is_plain(old) || file_names::suspect(path).is_some() {
             return content == old;

@@ -28,6 +28,7 @@ pub struct Pass<'a> {
     budget: Budget,
     decodable: Cell<usize>,
     refusal: RefCell<Option<String>>,
+    unopened: RefCell<Option<String>>,
 }
 
 /// A text, and how it was reached.
@@ -54,11 +55,12 @@ impl<'a> Pass<'a> {
             budget: Budget::default(),
             decodable: Cell::new(DECODED_ALLOWANCE),
             refusal: RefCell::default(),
+            unopened: RefCell::default(),
         }
     }
 
     pub fn finish(self, matches: Vec<Match>) -> Scan {
-        Scan { matches, refusal: self.refusal.into_inner() }
+        Scan { matches, refusal: self.refusal.into_inner(), unopened: self.unopened.into_inner() }
     }
 
     pub fn is_refused(&self) -> bool {
@@ -87,8 +89,8 @@ impl<'a> Pass<'a> {
         }
         let site = Site { path, place: &Place::of(name), depth };
         let narrow = wide::encoding(content).map(|encoding| encoding.decode(content).0);
-        let mut matches = match (Format::of(content), &narrow) {
-            (Some(format), _) => self.archive(format, site, name, content, true),
+        let mut matches = match (Format::of_file(name, content), &narrow) {
+            (Some(format), _) => self.packed_file(format, site, name, content),
             (None, Some(narrow)) => self.wide_file(site, content, narrow.as_bytes()),
             (None, None) => self.text(site, content),
         };
@@ -102,9 +104,7 @@ impl<'a> Pass<'a> {
     fn wide_file(&self, site: Site, content: &[u8], narrow: &[u8]) -> Vec<Match> {
         let mut matches = self.text(site, narrow);
         matches.iter_mut().for_each(|found| found.encodings.insert(0, "UTF-16"));
-        let known: HashSet<String> = matches.iter().map(|found| found.digest.clone()).collect();
-        matches.extend(self.text(site, content).into_iter().filter(|found| !known.contains(&found.digest)));
-        matches
+        with_other_values(matches, self.text(site, content))
     }
 
     fn by_name(&self, path: &[u8], name: &[u8], content: &[u8], is_alone: bool) -> Vec<Match> {
@@ -121,16 +121,33 @@ impl<'a> Pass<'a> {
         judged.collect()
     }
 
-    /// Damage is refused only in a real file: an encoded snippet of an archive is no archive.
-    fn archive(&self, format: Format, site: Site, name: &[u8], content: &[u8], is_file: bool) -> Vec<Match> {
+    fn packed_file(&self, format: Format, site: Site, name: &[u8], content: &[u8]) -> Vec<Match> {
+        let (members, is_whole) = self.archive(format, site, name, content);
+        let leave_unopened = |why: String| _ = self.unopened.borrow_mut().get_or_insert(why);
+        match format {
+            _ if is_whole => {}
+            Format::Closed(what) if site.depth == 0 => leave_unopened(format!("it is {what}")),
+            Format::Closed(what) => leave_unopened(format!("it holds {what}")),
+            Format::Pdf => leave_unopened(
+                "it holds a PDF stream that is encrypted, damaged or packed by an unusual method".into(),
+            ),
+            _ => self.refuse(format!("it is a damaged {} archive", format.name())),
+        }
+        if is_whole && !format.is_partly_plain() {
+            return members;
+        }
+        with_other_values(self.text(site, content), members)
+    }
+
+    /// The matches in an archive's members, and whether it was read as far as the limits allow.
+    fn archive(&self, format: Format, site: Site, name: &[u8], content: &[u8]) -> (Vec<Match>, bool) {
         let mut matches = Vec::new();
         if self.is_too_deep(site.depth) {
-            return matches;
+            return (matches, true);
         }
         let opened = self.budget.open(format, content, &mut |member, content| {
             let mut found = if member.is_empty() {
-                let name = name.strip_suffix(b".gz").unwrap_or_default();
-                let mut found = self.file(site.path, name, content, site.depth + 1);
+                let mut found = self.file(site.path, format.inner_name(name), content, site.depth + 1);
                 found.iter_mut().for_each(|found| found.encodings.insert(0, format.name()));
                 found
             } else {
@@ -138,6 +155,12 @@ impl<'a> Pass<'a> {
             };
             matches.append(&mut found);
         });
+        if format == Format::Pdf {
+            // A stream and the text that it draws show the same values, and neither has the file's lines.
+            let mut known = HashSet::new();
+            matches.retain(|found| known.insert(found.digest.clone()));
+            matches.iter_mut().for_each(|found| found.line = found.line.filter(|_| found.member.is_some()));
+        }
         match opened {
             Ok(()) => {}
             Err(Fault::TooLarge) => {
@@ -146,15 +169,12 @@ impl<'a> Pass<'a> {
             Err(Fault::MemberTooLarge) => {
                 self.refuse(format!("it holds a file larger than {} MiB", MAX_FILE_BYTES >> 20))
             }
-            Err(Fault::Locked) => self
-                .refuse("it holds a file that is encrypted, or packed by a method other than deflate".into()),
-            Err(Fault::Damaged) if is_file => {
-                self.refuse(format!("it is a damaged {} archive", format.name()));
-                matches.extend(self.text(site, content));
+            Err(Fault::Locked) if !matches!(format, Format::Pdf | Format::Closed(_)) => {
+                self.refuse("it holds a file that is encrypted, or packed by an unusual method".into())
             }
-            Err(Fault::Damaged) => {}
+            Err(Fault::Locked | Fault::Damaged) => return (matches, false),
         }
-        matches
+        (matches, true)
     }
 
     fn member(&self, site: Site, name: &[u8], content: &[u8]) -> Vec<Match> {
@@ -234,7 +254,8 @@ impl<'a> Pass<'a> {
             let site = Site { depth: site.depth + 1, ..site };
             let mut inner = self.layer(site, &decoded.text, true);
             if let Some(format) = Format::of(&decoded.text) {
-                let members = self.archive(format, site, b"", &decoded.text, false);
+                // Damage counts only in a real file: an encoded snippet of an archive is no archive.
+                let (members, _) = self.archive(format, site, b"", &decoded.text);
                 inner.packed.extend(members.into_iter().map(|found| (0..decoded.text.len(), found)));
             }
             inner.candidates.iter_mut().for_each(|candidate| decoded.lift(candidate));
@@ -259,6 +280,13 @@ impl<'a> Pass<'a> {
             ..Match::default()
         }
     }
+}
+
+/// Joins two readings of one file, so that a value which both show is one finding.
+fn with_other_values(mut matches: Vec<Match>, more: Vec<Match>) -> Vec<Match> {
+    let known: HashSet<String> = matches.iter().map(|found| found.digest.clone()).collect();
+    matches.extend(more.into_iter().filter(|found| !known.contains(&found.digest)));
+    matches
 }
 
 pub fn has_inline_allow(line: &[u8]) -> bool {

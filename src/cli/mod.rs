@@ -53,7 +53,7 @@ enum Command {
     Check(check::Args),
     /// Judge a range as a push of it would be judged
     Ci(ci::Args),
-    /// Look for secrets in all history
+    /// Look for secrets in all history, a folder or standard input
     Scan(scan::Args),
     /// Waive one secret finding
     Allow(allow::Args),

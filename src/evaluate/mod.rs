@@ -10,7 +10,7 @@ mod streak;
 use anyhow::Result;
 
 pub use queries::{Standing, guard_settings, may_edit, standing_rules, status};
-pub use scan::{open_findings, scan, waive};
+pub use scan::{open_findings, scan, scan_disk, scan_input, waive};
 pub use sealing::{SealRequest, Sealed, seal};
 pub use streak::escalate;
 

@@ -1,5 +1,6 @@
 //! The only user of git2 and of the git program. Returns owned data, with paths as bytes.
 
+mod expansion;
 mod export;
 mod graph;
 pub mod history;
@@ -17,7 +18,7 @@ use anyhow::{Context, Result};
 pub use git2::Oid;
 
 pub use index::Staging;
-pub use objects::{Commit, Tag};
+pub use objects::{Commit, Tag, blob_id, is_damage};
 pub use snapshot::{Delta, Entry, Snapshot};
 
 pub struct Repo {
@@ -48,6 +49,20 @@ impl Repo {
         unsafe { git2::opts::set_verify_owner_validation(false) }?;
         let inner = git2::Repository::open_from_env().map_err(|error| not_a_repository(&error))?;
         Ok(Self { inner: history::with_quoted_alternates(inner)?, any_owner: true })
+    }
+
+    /// The repository whose working tree holds `folder`, if it can be opened.
+    pub fn holding(folder: &Path) -> Option<Self> {
+        configure_libgit2();
+        let inner = git2::Repository::open_ext(folder, git2::RepositoryOpenFlags::FROM_ENV, [""; 0]).ok()?;
+        // The git program would otherwise look for a repository in the current folder.
+        Some(Self { inner, any_owner: true }).filter(|repo| repo.workdir().is_some())
+    }
+
+    /// Holds nothing, for work outside any repository.
+    pub fn none() -> Result<Self> {
+        configure_libgit2();
+        Ok(Self { inner: git2::Repository::from_odb(git2::Odb::new()?)?, any_owner: false })
     }
 
     /// The top of the working tree; `None` in a bare repository.

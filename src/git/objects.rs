@@ -1,6 +1,6 @@
 //! Reading blobs, commits and tags.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use bstr::{BString, ByteSlice};
 
 use super::{Oid, Repo};
@@ -87,6 +87,31 @@ impl Repo {
     }
 }
 
+#[derive(Debug)]
+pub(super) struct Unreadable {
+    pub id: Oid,
+    pub why: String,
+}
+
+impl std::fmt::Display for Unreadable {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { id, why } = self;
+        write!(out, "cannot read object {id} ({why}); run `git fsck`, then fetch it again or re-clone")
+    }
+}
+
+impl std::error::Error for Unreadable {}
+
 pub(super) fn unreadable(id: Oid, error: &git2::Error) -> anyhow::Error {
-    anyhow!("cannot read object {id} ({}); run `git fsck`, then fetch it again or re-clone", error.message())
+    Unreadable { id, why: error.message().to_owned() }.into()
+}
+
+/// The id that git would give a file with this content.
+pub fn blob_id(content: &[u8]) -> Oid {
+    Oid::hash_object(git2::ObjectType::Blob, content).expect("hashing bytes in memory cannot fail")
+}
+
+/// Whether `error` comes from an object or a ref that cannot be read, and not from what one says.
+pub fn is_damage(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| cause.is::<Unreadable>() || cause.is::<git2::Error>())
 }

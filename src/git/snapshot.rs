@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use bstr::{BStr, BString, ByteSlice};
 
+use super::expansion::Meter;
 use super::{Oid, Repo};
 
 const FOLDER: u32 = 0o040_000;
@@ -106,10 +107,11 @@ impl Repo {
     /// As [`Repo::diff`], below `folder` only.
     pub fn diff_in(&self, old: &Snapshot, new: &Snapshot, folder: &str) -> Result<Vec<Delta>> {
         let prefix = prefix(folder);
-        let mut deltas = Vec::new();
+        let (mut deltas, mut meter, roots) = (Vec::new(), Meter::default(), [old.root, new.root]);
         let mut pending =
             vec![(prefix.clone(), self.folder(old.root, folder)?, self.folder(new.root, folder)?)];
         while let Some((prefix, old, new)) = pending.pop() {
+            let known = deltas.len() + pending.len();
             if old != new {
                 self.compare(old, new, |name, old, new| {
                     let path = [prefix.as_slice(), name].concat();
@@ -123,6 +125,9 @@ impl Repo {
                         deltas.push(Delta { path: path.into(), old, new });
                     }
                 })?;
+            }
+            if meter.is_due_after(&prefix, deltas.len() + pending.len() - known) {
+                roots.into_iter().flatten().try_for_each(|root| self.check_expansion(root))?;
             }
         }
         deltas

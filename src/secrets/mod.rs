@@ -161,7 +161,9 @@ impl Scanner {
     /// True only if the changed regions hold no candidate at all; the plain scans settle the rest.
     fn adds_nothing(&self, path: &[u8], content: &[u8], old: &[u8]) -> bool {
         let is_plain = |text: &[u8]| {
-            text.len() <= MAX_FILE_BYTES && Format::of_file(path, text).is_none() && wide::encoding(text).is_none()
+            text.len() <= MAX_FILE_BYTES
+                && Format::of_file(path, text).is_none()
+                && wide::encoding(text).is_none()
         };
         if !is_plain(content) || !is_plain(old) || file_names::suspect(path).is_some() {
             return content == old;

@@ -14,7 +14,7 @@ use crate::secrets::{Match, Scanner};
 
 const UNCHECKED: Code = Code {
     id: "secret/unchecked",
-    meaning: "A file is past a limit, such as 256 MiB or an archive that expands to 512 MiB, so it was not searched in full.",
+    meaning: "A file is past a limit, such as 256 MiB or an archive that expands to 512 MiB, so it was not searched in full. For a kind of packing that is never opened, such as 7z, this is a warning.",
     remedy: "Keep the file out of git or in Git LFS. If you know what it holds, waive it with `xp-hooks allow`.",
 };
 const UNUSED_WAIVER: Code = Code {
@@ -53,13 +53,13 @@ pub struct Wording<'a> {
 
 impl Wording<'_> {
     pub fn finding(&self, hit: &Hit, waiver: Option<&Waiver>) -> Result<Finding> {
-        let then = if hit.origin == Origin::Index { "" } else { " and commit the waiver" };
+        let is_uncommitted = matches!(hit.origin, Origin::Index | Origin::Outside);
+        let then = if is_uncommitted { "" } else { " and commit the waiver" };
         let allow = format!("`xp-hooks allow {} --reason TEXT`{then}", hit.fingerprint());
         let (place, removal) = (place(hit), self.removal(hit)?);
         let mut finding = match &hit.what {
             What::Secret(found) => {
-                let rotate =
-                    if hit.origin == Origin::Index { ", and rotate it if it was ever shared" } else { "" };
+                let rotate = if is_uncommitted { ", and rotate it if it was ever shared" } else { "" };
                 let first = if rotate.is_empty() { "Rotate the credential, then take" } else { "Take" };
                 let fix =
                     format!("{first} it out{removal}{rotate}. If it is no live credential, run {allow}.");
@@ -70,6 +70,12 @@ impl Wording<'_> {
                 let fix =
                     format!("Take the file out{removal}. If you know that it holds no secret, run {allow}.");
                 Finding::error(UNCHECKED.id, format!("{place} was not checked: {why}."), fix)
+            }
+            What::Unopened { why, .. } => {
+                let fix = format!(
+                    "Unpack it and run `xp-hooks scan --dir` on the result. If it holds no secret, run {allow}."
+                );
+                Finding::warning(UNCHECKED.id, format!("{place} was not opened: {why}."), fix)
             }
         };
         if let Some(day) = waiver.filter(|waiver| waiver.has_expired()).and_then(|waiver| waiver.until) {
@@ -88,6 +94,7 @@ impl Wording<'_> {
         Ok(match hit.origin {
             Origin::Index if is_message => " of the message".to_owned(),
             Origin::Index => " of what is staged".to_owned(),
+            Origin::Outside => String::new(),
             Origin::Tag(id) => {
                 format!(": `git for-each-ref --points-at {id:.12}` names the ref to delete and make again")
             }
@@ -118,6 +125,8 @@ fn place(hit: &Hit) -> String {
         (Part::Message, Origin::Index) => "The commit message".to_owned(),
         (Part::Message, Origin::Commit { id, .. }) => format!("The message of commit {id:.7}"),
         (Part::Message, Origin::Tag(id)) => format!("The message or name of tag {id:.7}"),
+        (_, Origin::Outside) if hit.path.is_empty() => "The input".to_owned(),
+        (_, Origin::Outside) => "This file".to_owned(),
         (_, Origin::Index) => "The staged file".to_owned(),
         (_, Origin::Commit { id, .. }) => format!("In commit {id:.7}, this file"),
         (_, Origin::Tag(id)) => format!("The content under object {id:.7}"),

@@ -2,27 +2,29 @@
 
 mod excuses;
 mod findings;
+mod folder;
 mod renames;
+mod scan;
 mod search;
 pub mod waivers;
 
 use std::collections::HashSet;
 
 use anyhow::{Context as _, Result};
-use bstr::BString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Gate, Judgement, Kind};
 use crate::change::{Change, Stage, novel};
 use crate::finding::{Code, Finding};
-use crate::git::history::{self, Selection, StagedFile, Visitor};
+use crate::git::history::{self, Faults, Selection, StagedFile, Visitor};
 use crate::git::{Oid, Repo, Staging};
 use crate::policy::{GITLEAKS_FILE, Origin, Paths, Purpose};
 use crate::secrets::{Gitleaks, Options, OwnRule, Scanner};
 use crate::text;
 use excuses::Excuses;
 use findings::Wording;
+pub use scan::{ScanRequest, Target};
 pub use search::Progress;
 use search::{Hit, Search};
 
@@ -70,22 +72,23 @@ impl Gate for Secret {
         let (change, repo) = (cx.change, cx.change.repo);
         let (scanner, mut warnings) = self.scanner_for(change)?;
         let search = Search::new(&scanner, &self.exclude, &|_, _| {});
+        let mut faults = Faults::default();
         let checked = match &change.subject.stage {
             Stage::Message(message) => {
                 search.message(history::Origin::Index, message);
                 warnings.clear();
                 "the message".to_owned()
             }
-            Stage::Commit => {
-                search.read(repo, staged_files(change)?).map(|_| "the staged changes".to_owned())?
-            }
+            Stage::Commit => search
+                .read(repo, staged_files(change)?, &mut faults)
+                .map(|_| "the staged changes".to_owned())?,
             Stage::Push => {
                 let mut objects = change.outgoing_commits()?.to_vec();
                 if let Some(push) = &change.subject.push {
                     objects.extend(Some(push.object).filter(|id| Some(*id) != change.subject.tip()));
                     search.ref_name(push.object, push.target.as_deref().unwrap_or_default().as_bytes());
                 }
-                text::count(search.read(repo, Selection::Listed(objects))?, "commit")
+                text::count(search.read(repo, Selection::Listed(objects), &mut faults)?, "commit")
             }
         };
         let (hits, mut judgement) =
@@ -93,48 +96,13 @@ impl Gate for Secret {
         if !hits.is_empty() {
             let (sources, staged) = (self.sources_for(cx)?, (change.subject.tips.as_slice(), change.files()));
             let wording = Wording { repo, scanner: &scanner, is_unpublished: true };
-            sort_out(&search, hits, Some(staged), &sources, &wording, &mut judgement)?;
+            sort_out(&search, hits, Some(staged), &sources, &wording, &mut judgement, &mut faults)?;
         }
-        Ok(judgement)
+        faults.into_result().map(|()| judgement)
     }
-}
-
-/// What `xp-hooks scan` asks.
-pub struct HistoryScan<'a> {
-    pub selection: Selection,
-    /// The names of all refs, if all are selected. Only then can a waiver be known to be unused.
-    pub every_ref: Option<Vec<(Oid, BString)>>,
-    /// Where the policy is, and so `.gitleaks.toml`.
-    pub configuration: &'a Origin,
-    pub base: Option<Oid>,
-    /// Where waivers are, besides the base.
-    pub places: Vec<Origin>,
-    pub progress: Progress<'a>,
 }
 
 impl Secret {
-    pub fn scan(&self, repo: &Repo, scan: HistoryScan) -> Result<Judgement> {
-        let scanner = self.scanner(repo, scan.configuration)?;
-        let search = Search::new(&scanner, &self.exclude, scan.progress);
-        scan.every_ref.iter().flatten().for_each(|(id, name)| search.ref_name(*id, name));
-        let commits = text::count(search.read(repo, scan.selection)?, "commit");
-        let mut judgement =
-            Judgement::of(findings::unknown_rules(&scanner), format!("no secret in {commits}"));
-
-        // A scan shows the checkout as it is: a waiver deleted here no longer counts, unless only the base's do.
-        let awaited = self.awaits_base(scan.base);
-        let sources = Sources { base: scan.base.filter(|_| awaited.is_some()), own: scan.places, awaited };
-        let hits = search.take();
-        let used: HashSet<String> = hits.iter().map(|hit| hit.fingerprint().to_owned()).collect();
-        let wording = Wording { repo, scanner: &scanner, is_unpublished: false };
-        let excuses = sort_out(&search, hits, None, &sources, &wording, &mut judgement)?;
-        let unused = excuses
-            .waivers()
-            .filter(|listed| scan.every_ref.is_some() && !used.contains(&listed.waiver.fingerprint));
-        judgement.findings.extend(unused.map(findings::unused_waiver));
-        Ok(judgement)
-    }
-
     /// With the `.gitleaks.toml` at `place`, if there is one.
     pub fn scanner(&self, repo: &Repo, place: &Origin) -> Result<Scanner> {
         let text = place.read(repo, GITLEAKS_FILE)?;
@@ -239,12 +207,14 @@ fn sort_out(
     sources: &Sources,
     wording: &Wording,
     judgement: &mut Judgement,
+    faults: &mut Faults,
 ) -> Result<Excuses> {
     let repo = wording.repo;
     let base = Vec::from_iter(sources.base.map(|base| repo.snapshot(base)).transpose()?.map(Origin::Tree));
     let mut offered = Excuses::read(repo, &[base.as_slice(), &sources.own].concat())?;
     judgement.findings.append(&mut offered.problems);
-    let hits = renames::drop_renamed(repo, search, staged, hits, |old| offered.is_tied_to_its_place(old))?;
+    let hits =
+        renames::drop_renamed(repo, search, staged, hits, |old| offered.is_tied_to_its_place(old), faults)?;
 
     let mut restricted = None;
     if let Some(awaited) = &sources.awaited {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use bstr::BString;
 
 use super::search::{Hit, Part, Search};
-use crate::git::history::{Origin, Selection, StagedFile};
+use crate::git::history::{Faults, Origin, Selection, StagedFile};
 use crate::git::{Entry, Oid, Repo, Snapshot};
 
 /// When a commit deletes more files than this, only those with a hit's content or file name are searched.
@@ -23,6 +23,7 @@ pub fn drop_renamed(
     staged: Option<Staged>,
     hits: Vec<Hit>,
     is_excused: impl Fn(&Hit) -> bool,
+    faults: &mut Faults,
 ) -> Result<Vec<Hit>> {
     let mut kept = Vec::with_capacity(hits.len());
     for group in hits.chunk_by(|a, b| a.origin == b.origin) {
@@ -31,8 +32,11 @@ pub fn drop_renamed(
         let candidates: Vec<&Hit> = group.iter().filter(in_new_path).collect();
         let mut deleted = match (group[0].origin, staged) {
             _ if candidates.is_empty() => Vec::new(),
-            (Origin::Commit { id, .. }, _) => {
-                deleted_files(repo, &repo.commit(id)?.parents, &repo.snapshot(id)?)?
+            (origin @ Origin::Commit { id, .. }, _) if search.may_delete(origin) => {
+                let deleted = repo
+                    .commit(id)
+                    .and_then(|commit| deleted_files(repo, &commit.parents, &Snapshot::of_tree(commit.tree)));
+                faults.note(deleted).unwrap_or_default()
             }
             (Origin::Index, Some((parents, files))) => deleted_files(repo, parents, files)?,
             _ => Vec::new(),
@@ -43,7 +47,7 @@ pub fn drop_renamed(
         let files = deleted.into_iter().map(|(path, entry)| StagedFile { path, entry, earlier: Vec::new() });
         let files: Vec<_> = files.collect();
         if !files.is_empty() {
-            search.read(repo, Selection::Staged(files))?;
+            search.read(repo, Selection::Staged(files), faults)?;
         }
         let before = search.take();
         let before: HashSet<_> = before.iter().filter(|old| !is_excused(old)).map(identity).collect();

@@ -1,12 +1,13 @@
 //! Runs the scanner over all that a selection of history adds.
 
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use bstr::{BStr, BString};
 
-use crate::git::history::{File, Origin, Selection, Visitor};
-use crate::git::{Oid, Repo};
+use crate::git::history::{Faults, File, Origin, Selection, Visitor};
+use crate::git::{Oid, Repo, blob_id};
 use crate::policy::Paths;
 use crate::secrets::{MAX_FILE_BYTES, Match, Scan, Scanner};
 use crate::text;
@@ -30,6 +31,11 @@ pub enum What {
         why: String,
         digest: String,
     },
+    /// As `Unchecked`, for a kind of packing that is never opened. It does not block.
+    Unopened {
+        why: String,
+        digest: String,
+    },
     Secret(Match),
 }
 
@@ -46,21 +52,23 @@ pub struct Hit {
 impl Hit {
     /// Made from the value alone, so that it survives moves, renames, rebases and squashes.
     pub fn fingerprint(&self) -> &str {
-        let (What::Unchecked { digest, .. } | What::Secret(Match { digest, .. })) = &self.what;
+        let (What::Unchecked { digest, .. }
+        | What::Unopened { digest, .. }
+        | What::Secret(Match { digest, .. })) = &self.what;
         &digest[..FINGERPRINT_LENGTH]
     }
 
     pub fn secret(&self) -> Option<&Match> {
         match &self.what {
             What::Secret(found) => Some(found),
-            What::Unchecked { .. } => None,
+            What::Unchecked { .. } | What::Unopened { .. } => None,
         }
     }
 
     pub fn commit(&self) -> Option<Oid> {
         match self.origin {
             Origin::Commit { id, .. } => Some(id),
-            Origin::Index | Origin::Tag(_) => None,
+            Origin::Index | Origin::Outside | Origin::Tag(_) => None,
         }
     }
 }
@@ -70,16 +78,38 @@ pub struct Search<'a> {
     excluded: &'a Paths,
     progress: Progress<'a>,
     hits: Mutex<Vec<Hit>>,
+    removing: Mutex<HashSet<Origin>>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(scanner: &'a Scanner, excluded: &'a Paths, progress: Progress<'a>) -> Self {
-        Self { scanner, excluded, progress, hits: Mutex::default() }
+        Self { scanner, excluded, progress, hits: Mutex::default(), removing: Mutex::default() }
     }
 
     /// Returns how many commits were read.
-    pub fn read(&self, repo: &Repo, selection: Selection) -> Result<usize> {
-        repo.read_history(selection, self)
+    pub fn read(&self, repo: &Repo, selection: Selection, faults: &mut Faults) -> Result<usize> {
+        repo.read_history(selection, self, faults)
+    }
+
+    /// Searches content that is not in git, given whole or else by its size.
+    pub fn outside(&self, path: &BStr, content: Result<&[u8], u64>) {
+        let scan = content.map_or_else(too_large, |content| self.scanner.scan(path, content));
+        if scan != Scan::default() {
+            // By git's id where it can be, so that one waiver serves on disk and in history.
+            let blob = content.map_or_else(|size| blob_id(format!("{path} {size}").as_bytes()), blob_id);
+            self.note(
+                Origin::Outside,
+                path,
+                Part::Content { blob, is_new_path: true },
+                scan,
+                blob.as_bytes(),
+            );
+        }
+    }
+
+    /// False if a commit that was read deletes no file.
+    pub fn may_delete(&self, origin: Origin) -> bool {
+        locked(&self.removing).contains(&origin)
     }
 
     /// Pushing a ref publishes its name.
@@ -89,10 +119,10 @@ impl<'a> Search<'a> {
 
     /// The hits since the last call, oldest commit first, in the same order on every run.
     pub fn take(&self) -> Vec<Hit> {
-        let mut hits = std::mem::take(&mut *self.hits.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut hits = std::mem::take(&mut *locked(&self.hits));
         let turn = |hit: &Hit| match hit.origin {
             Origin::Commit { age, .. } => (u32::MAX - age, None),
-            Origin::Index => (u32::MAX, None),
+            Origin::Index | Origin::Outside => (u32::MAX, None),
             Origin::Tag(id) => (u32::MAX, Some(id)),
         };
         hits.sort_by(|a, b| (turn(a), &a.path, &a.what).cmp(&(turn(b), &b.path, &b.what)));
@@ -101,14 +131,23 @@ impl<'a> Search<'a> {
 
     /// `identity` tells refused content from any other.
     fn note(&self, origin: Origin, path: &BStr, part: Part, scan: Scan, identity: &[u8]) {
-        if scan.matches.is_empty() && scan.refusal.is_none() {
+        if scan == Scan::default() {
             return;
         }
         let unchecked = scan.refusal.map(|why| What::Unchecked { why, digest: text::sha256(identity) });
-        let found = scan.matches.into_iter().map(What::Secret).chain(unchecked);
-        let mut hits = self.hits.lock().unwrap_or_else(PoisonError::into_inner);
-        hits.extend(found.map(|what| Hit { origin, path: path.into(), part, what }));
+        let unopened = || Some(What::Unopened { why: scan.unopened?, digest: text::sha256(identity) });
+        let found = scan.matches.into_iter().map(What::Secret).chain(unchecked.or_else(unopened));
+        locked(&self.hits).extend(found.map(|what| Hit { origin, path: path.into(), part, what }));
     }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn too_large(size: u64) -> Scan {
+    let why = format!("it is {} MiB, over the limit of {} MiB", size.div_ceil(1 << 20), MAX_FILE_BYTES >> 20);
+    Scan { refusal: Some(why), ..Scan::default() }
 }
 
 impl Visitor for Search<'_> {
@@ -123,23 +162,19 @@ impl Visitor for Search<'_> {
     }
 
     fn file(&self, file: &File) {
-        let scan = match file.content {
-            Ok(content) => self.scanner.scan_new(file.path, content, file.earlier),
-            Err(size) => {
-                let why = format!(
-                    "it is {} MiB, over the limit of {} MiB",
-                    size.div_ceil(1 << 20),
-                    MAX_FILE_BYTES >> 20
-                );
-                Scan { refusal: Some(why), ..Scan::default() }
-            }
-        };
+        let scan = file
+            .content
+            .map_or_else(too_large, |content| self.scanner.scan_new(file.path, content, file.earlier));
         let part = Part::Content { blob: file.id, is_new_path: file.earlier.is_empty() };
         self.note(file.origin, file.path, part, scan, file.id.as_bytes());
     }
 
     fn message(&self, origin: Origin, text: &[u8]) {
         self.note(origin, BStr::new(""), Part::Message, self.scanner.scan_message(text), text);
+    }
+
+    fn removal(&self, origin: Origin) {
+        locked(&self.removing).insert(origin);
     }
 
     fn progress(&self, done: usize, met: usize) {

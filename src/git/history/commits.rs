@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 
@@ -16,11 +16,11 @@ pub const LARGEST_RECORD: u64 = 256 << 20;
 const COMMITS_PER_BATCH: usize = 256;
 
 /// A commit, a tag, or what a tag points at.
-struct Record {
+pub struct Record {
     id: Oid,
     kind: Kind,
     /// A commit's tree, or a tag's target.
-    target: Oid,
+    pub target: Oid,
     parents: Vec<Oid>,
     time: i64,
     message: Box<[u8]>,
@@ -44,17 +44,17 @@ struct Walk<'a, 'repo> {
     walked: Walked,
 }
 
-pub fn listed(objects: &mut Objects, ids: &[Oid]) -> Result<Walked> {
+pub fn listed(objects: &mut Objects, ids: &[Oid]) -> Walked {
     let (mut walk, mut commits, mut tops) = (Walk::new(objects), Vec::new(), Vec::new());
     for &id in ids {
         // A tag's own commit is part of the selection only if it is listed too.
-        commits.extend(walk.peel(id)?.filter(|commit| commit.id == id));
+        commits.extend(walk.peel(id).filter(|commit| commit.id == id));
     }
     for commit in commits.into_iter().rev() {
-        tops.extend(walk.take(commit)?);
+        tops.extend(walk.take(commit));
     }
     walk.walked.tasks.push(Task::Path(BString::default(), Shape::Folder, tops));
-    Ok(walk.finish())
+    walk.finish()
 }
 
 /// Hands the versions of the top folder to `compare` as it goes, newest first.
@@ -72,16 +72,18 @@ pub fn reachable(
         waiting.extend(commit.map(|commit| ((Reverse(commit.time), met.next()), commit)));
     };
     for &tip in tips {
-        queue(&mut waiting, walk.peel(tip)?);
+        queue(&mut waiting, walk.peel(tip));
     }
-    while let Some((_, commit)) = waiting.pop_first() {
+    while let Some((_, mut commit)) = waiting.pop_first() {
         if edges.contains(&commit.id) {
-            bail!("the history before commit {:.7} is needed, but {UNSHALLOW}", commit.id);
+            let cut = anyhow!("the history before commit {:.7} is needed, but {UNSHALLOW}", commit.id);
+            walk.objects.faults.add(cut);
+            commit.parents.clear();
         }
         for &parent in &commit.parents {
-            queue(&mut waiting, walk.peel(parent)?);
+            queue(&mut waiting, walk.peel(parent));
         }
-        tops.extend(walk.take(commit)?);
+        tops.extend(walk.take(commit));
         if tops.len() == COMMITS_PER_BATCH {
             compare(std::mem::take(&mut tops));
             visitor.progress(0, walk.walked.commits);
@@ -105,7 +107,7 @@ impl<'a, 'repo> Walk<'a, 'repo> {
     }
 
     /// Notes the tags from `id` on, and a tree or blob at their end. Returns a commit there, the first time.
-    fn peel(&mut self, mut id: Oid) -> Result<Option<Record>> {
+    fn peel(&mut self, mut id: Oid) -> Option<Record> {
         let origin = Origin::Tag(id);
         while !self.trees.contains_key(&id) && !self.peeled.contains(&id) {
             let record = self.read(id)?;
@@ -114,7 +116,7 @@ impl<'a, 'repo> Walk<'a, 'repo> {
             match record.kind {
                 Kind::Commit => {
                     self.trees.insert(id, record.target);
-                    return Ok(Some(record));
+                    return Some(record);
                 }
                 Kind::Tag => self.messages.push((Origin::Tag(id), record.message)),
                 Kind::Tree => self.walked.tasks.push(version(Shape::Folder)),
@@ -123,10 +125,15 @@ impl<'a, 'repo> Walk<'a, 'repo> {
             self.peeled.insert(id);
             id = record.target;
         }
-        Ok(None)
+        None
     }
 
-    fn read(&mut self, id: Oid) -> Result<Record> {
+    fn read(&mut self, id: Oid) -> Option<Record> {
+        let record = self.try_read(id);
+        self.objects.faults.note(record)
+    }
+
+    fn try_read(&mut self, id: Oid) -> Result<Record> {
         let kind = loop {
             match self.reader.read(&self.objects.store, id, LARGEST_RECORD, &mut self.buffer)? {
                 Found::Object(kind) => break kind,
@@ -145,20 +152,18 @@ impl<'a, 'repo> Walk<'a, 'repo> {
         parse(id, kind, &self.buffer).map_err(|error| unreadable(id, error))
     }
 
-    fn tree_of(&mut self, commit: Oid) -> Result<Oid> {
-        self.trees.get(&commit).copied().map_or_else(|| Ok(self.read(commit)?.target), Ok)
+    fn tree_of(&mut self, commit: Oid) -> Option<Oid> {
+        self.trees.get(&commit).copied().or_else(|| Some(self.read(commit)?.target))
     }
 
     /// Notes the commit's message. Returns its top folder, unless a parent has the same.
-    fn take(&mut self, commit: Record) -> Result<Option<Version>> {
+    fn take(&mut self, commit: Record) -> Option<Version> {
         let origin = Origin::Commit { id: commit.id, age: self.walked.commits as u32 };
         self.walked.commits += 1;
         self.messages.push((origin, commit.message));
-        let mut earlier = commit.parents;
-        for parent in &mut earlier {
-            *parent = self.tree_of(*parent)?;
-        }
-        Ok((!earlier.contains(&commit.target)).then_some(Version { origin, id: commit.target, earlier }))
+        let earlier: Vec<Oid> =
+            commit.parents.into_iter().filter_map(|parent| self.tree_of(parent)).collect();
+        (!earlier.contains(&commit.target)).then_some(Version { origin, id: commit.target, earlier })
     }
 
     fn finish(mut self) -> Walked {
@@ -172,7 +177,7 @@ pub fn in_batches<T>(items: Vec<T>, size: usize) -> impl Iterator<Item = Vec<T>>
     std::iter::from_fn(move || (items.len() > 0).then(|| items.by_ref().take(size).collect()))
 }
 
-fn parse(id: Oid, kind: Kind, raw: &[u8]) -> Result<Record> {
+pub fn parse(id: Oid, kind: Kind, raw: &[u8]) -> Result<Record> {
     let mut record = Record { id, kind, target: id, parents: Vec::new(), time: 0, message: Box::default() };
     if matches!(kind, Kind::Tree | Kind::Blob) {
         return Ok(record);

@@ -4,7 +4,9 @@
 //! each object is inflated about once, and a small cache does for any length of history.
 
 mod commits;
+mod faults;
 mod folders;
+mod growth;
 mod pack;
 mod revisions;
 mod rope;
@@ -17,14 +19,17 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::process::Stdio;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use bstr::{BStr, BString};
 
+use super::objects::Unreadable;
 use super::{Entry, Oid, Repo, program};
 use commits::Walked;
+pub use faults::Faults;
 pub(super) use folders::with_quoted_alternates;
 use store::Store;
 use worker::Worker;
+pub use workers::threads;
 
 /// What to read.
 pub enum Selection {
@@ -44,9 +49,11 @@ pub struct StagedFile {
 }
 
 /// What brought a file or a message.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Origin {
     Index,
+    /// Nothing in git: a file on disk, or standard input.
+    Outside,
     /// `age` is larger for a commit further back.
     Commit {
         id: Oid,
@@ -63,7 +70,7 @@ pub struct File<'a> {
     pub id: Oid,
     /// Or its size, if that is over [`Visitor::LARGEST_FILE`].
     pub content: Result<&'a [u8], u64>,
-    /// The parents' versions at this path, but for any that is too large.
+    /// The parents' versions at this path, but for any that is too large or cannot be read.
     pub earlier: &'a [&'a [u8]],
 }
 
@@ -81,6 +88,9 @@ pub trait Visitor: Sync {
 
     /// A commit's message, or a tag's name and message.
     fn message(&self, origin: Origin, text: &[u8]);
+
+    /// A commit may lack a path that a parent has. Said at least once of each commit that deletes a file.
+    fn removal(&self, origin: Origin);
 
     /// So many objects are read, of so many met so far.
     fn progress(&self, _done: usize, _met: usize) {}
@@ -117,22 +127,25 @@ impl Task {
 
 impl Repo {
     /// Shows `visitor` all that the selection adds, and returns how many commits that was.
-    /// Any object that cannot be read is an error.
-    pub fn read_history(&self, selection: Selection, visitor: &impl Visitor) -> Result<usize> {
-        let mut objects = Objects {
-            repo: self,
-            store: Store::new(folders::object_folders(self.common_dir())?),
-            asked: HashSet::new(),
-        };
+    /// What cannot be read goes to `faults`, and what a commit has in its place counts as added.
+    pub fn read_history(
+        &self,
+        selection: Selection,
+        visitor: &impl Visitor,
+        faults: &mut Faults,
+    ) -> Result<usize> {
+        let store = Store::new(folders::object_folders(self.common_dir())?);
+        let mut objects = Objects { repo: self, store, faults };
         let Walked { mut tasks, commits } = match selection {
             Selection::Reachable(tips) => walk_and_compare(&mut objects, &tips, visitor)?,
-            Selection::Listed(ids) => commits::listed(&mut objects, &ids)?,
+            Selection::Listed(ids) => commits::listed(&mut objects, &ids),
             Selection::Staged(files) => {
                 Walked { tasks: files.into_iter().filter_map(staged_task).collect(), commits: 0 }
             }
         };
         loop {
             let left = workers::run(&objects.store, tasks, visitor)?;
+            objects.faults.append(left.faults);
             if left.missing.is_empty() {
                 return Ok(commits);
             }
@@ -146,15 +159,15 @@ impl Repo {
 fn walk_and_compare(objects: &mut Objects, tips: &[Oid], visitor: &impl Visitor) -> Result<Walked> {
     let (store, (sender, tops)) = (objects.store.reopened(), std::sync::mpsc::channel());
     std::thread::scope(|scope| {
-        let comparing = scope.spawn(move || -> Result<Vec<Task>> {
+        let comparing = scope.spawn(move || {
             let mut worker = Worker::default();
-            let mut tasks = worker.folder(&store, BStr::new(""), tops.into_iter().flatten())?;
-            tasks.extend(worker.postponed.tasks);
-            Ok(tasks)
+            (worker.folder(&store, BStr::new(""), tops.into_iter().flatten(), visitor), worker.left)
         });
         // If the other thread has failed, joining it tells why.
         let mut walked = commits::reachable(objects, tips, visitor, move |batch| drop(sender.send(batch)))?;
-        walked.tasks.extend(comparing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        let (tasks, left) = comparing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        walked.tasks.extend(tasks.into_iter().chain(left.tasks));
+        objects.faults.append(left.faults);
         Ok(walked)
     })
 }
@@ -170,30 +183,27 @@ fn staged_task(StagedFile { path, entry, earlier }: StagedFile) -> Option<Task> 
 struct Objects<'a> {
     repo: &'a Repo,
     store: Store,
-    asked: HashSet<Oid>,
+    faults: &'a mut Faults,
 }
 
 impl Objects<'_> {
     /// An object can be missing because a repack has just moved it, or because this is a partial clone.
     /// Asked to pack them, git gets all that such a clone lacks in one request.
     fn recover(&mut self, missing: HashSet<Oid>) -> Result<()> {
-        if let Some(id) = missing.intersection(&self.asked).min() {
-            return Err(unreadable(*id, "it is missing"));
-        }
         let list: String = missing.iter().map(|id| format!("{id}\n")).collect();
         let mut command = self.repo.git();
         command.args(["pack-objects", "--stdout", "--quiet", "--window=0", "--compression=0"]);
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let mut git = command.spawn().context(program::NOT_RUNNABLE)?;
-        // If git fails, the objects stay missing, and the next attempt names one.
+        // If git fails, the objects stay missing, and the next attempt names them.
         let _ = git.stdin.take().map(|mut input| input.write_all(list.as_bytes()));
         git.wait()?;
-        self.asked.extend(missing);
         self.store = self.store.reopened();
+        self.store.asked.extend(missing);
         Ok(())
     }
 }
 
 fn unreadable(id: Oid, why: impl std::fmt::Display) -> anyhow::Error {
-    anyhow!("cannot read object {id} ({why}); run `git fsck`, then fetch it again or re-clone")
+    Unreadable { id, why: why.to_string() }.into()
 }

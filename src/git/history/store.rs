@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Oid;
 use super::pack::{Pack, PackReader, Place, Stored};
@@ -39,16 +39,18 @@ pub struct Store {
     folders: Vec<PathBuf>,
     /// Opened on first need: fresh commits are mostly loose.
     packs: OnceLock<Vec<Pack>>,
+    /// Objects that git has been asked for. One that is still missing is lost.
+    pub asked: HashSet<Oid>,
 }
 
 impl Store {
     pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, packs: OnceLock::new() }
+        Self { folders, packs: OnceLock::new(), asked: HashSet::default() }
     }
 
     /// The same folders, with their packs listed anew.
     pub fn reopened(&self) -> Self {
-        Self::new(self.folders.clone())
+        Self { asked: self.asked.clone(), ..Self::new(self.folders.clone()) }
     }
 
     /// A pack that cannot be opened matters only if an object is needed from it, and is then reported.
@@ -93,11 +95,15 @@ impl Reader {
                 found => Ok(found),
             }
         };
-        attempt().or_else(|error| match error.downcast_ref::<std::io::Error>() {
+        let found = attempt().or_else(|error| match error.downcast_ref::<std::io::Error>() {
             // A repack has removed the pack since it was listed.
             Some(cause) if cause.kind() == ErrorKind::NotFound => Ok(Found::Missing),
             _ => Err(super::unreadable(id, format!("{error:#}"))),
-        })
+        })?;
+        match found {
+            Found::Missing if store.asked.contains(&id) => Err(super::unreadable(id, "it is missing")),
+            found => Ok(found),
+        }
     }
 
     pub fn forget(&mut self) {

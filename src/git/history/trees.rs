@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use anyhow::{Context, Result};
 
 use super::{Oid, Shape};
+use crate::git::expansion::Listing;
 
 pub struct TreeEntry<'a> {
     pub name: &'a [u8],
@@ -25,20 +26,23 @@ impl TreeEntry<'_> {
 }
 
 /// Calls `added` for each entry of `tree` that no parent has, with the parents' ids under the same name.
-/// Entries out of order can only make more of them count as added.
+/// Entries out of order can only make more of them count as added. Returns whether a parent's entry may be gone.
 pub fn compare<'a>(
     mut tree: &'a [u8],
     parents: &mut [&[u8]],
     id_length: usize,
     mut added: impl FnMut(TreeEntry<'a>, Vec<Oid>) -> Result<()>,
-) -> Result<()> {
+) -> Result<bool> {
+    // An edited entry keeps its length, so what is not new is as long as the parent unless something is gone.
+    let (mut old_length, is_merge) = (tree.len(), parents.len() > 1);
+    let parent_length = parents.first().map_or(0, |parent| parent.len());
     loop {
         if let [parent] = parents {
             let same = shared_entries(tree, parent, id_length);
             (tree, *parent) = (&tree[same..], &parent[same..]);
         }
         if tree.is_empty() {
-            return Ok(());
+            return Ok(is_merge || old_length != parent_length);
         }
         let (raw, rest) = split(tree, id_length)?;
         tree = rest;
@@ -53,13 +57,30 @@ pub fn compare<'a>(
         }
         if !inherited {
             earlier.dedup();
+            old_length -= if earlier.is_empty() { raw.len() } else { 0 };
             added(parse(raw, id_length)?, earlier)?;
         }
     }
 }
 
+/// As far as the tree can be read.
+pub fn listing(mut tree: &[u8], id_length: usize) -> Listing {
+    let mut listing = Listing::default();
+    while let Ok((raw, rest)) = split(tree, id_length)
+        && let Ok(entry) = parse(raw, id_length)
+    {
+        tree = rest;
+        listing.entries += 1;
+        listing.folders.extend(entry.id().ok().filter(|_| entry.shape == Shape::Folder));
+    }
+    listing
+}
+
 /// How many bytes of whole entries both trees start with.
 fn shared_entries(tree: &[u8], parent: &[u8], id_length: usize) -> usize {
+    if tree == parent {
+        return tree.len();
+    }
     let blocks = tree.as_chunks::<32>().0.iter().zip(parent.as_chunks::<32>().0);
     let equal = &tree[..32 * blocks.take_while(|(new, old)| new == old).count()];
     let mut rest = equal;

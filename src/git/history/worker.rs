@@ -8,8 +8,9 @@ use bstr::{BStr, BString};
 use foldhash::HashMap;
 
 use super::commits::{LARGEST_RECORD, in_batches};
+use super::growth::Growth;
 use super::store::{Found, Kind, Reader, Store};
-use super::{File, Oid, Shape, Task, Version, Visitor, trees, unreadable};
+use super::{Faults, File, Oid, Shape, Task, Version, Visitor, trees, unreadable};
 
 /// A busy file is shared among threads in runs of this many versions.
 const VERSIONS_PER_TASK: usize = 32;
@@ -19,64 +20,62 @@ const RECENT: usize = 4;
 const LARGE: u64 = 16 << 20;
 static LARGE_OBJECTS: Mutex<()> = Mutex::new(());
 
-/// What has to wait for missing objects.
+/// What a worker could not do.
 #[derive(Default)]
-pub struct Postponed {
+pub struct Left {
     pub missing: HashSet<Oid>,
+    /// These wait for the missing objects.
     pub tasks: Vec<Task>,
+    pub faults: Faults,
 }
 
-/// An object's content, or its size if it is too large.
-type Content = Result<Vec<u8>, u64>;
+/// An object's content, or its size if it is too large. `None` if it cannot be read.
+type Content<B> = Option<Result<B, u64>>;
 
 #[derive(Default)]
 pub struct Worker {
     pub reader: Reader,
     /// Last used first.
-    recent: VecDeque<(Oid, Content)>,
+    recent: VecDeque<(Oid, Content<Vec<u8>>)>,
     recent_kind: Option<Kind>,
+    growth: Growth,
     pub bytes_read: usize,
-    pub postponed: Postponed,
+    pub left: Left,
 }
 
 impl Worker {
     /// Returns the tasks that follow from this one, the most urgent last.
-    pub fn run<V: Visitor>(&mut self, store: &Store, task: Task, visitor: &V) -> Result<Vec<Task>> {
+    pub fn run<V: Visitor>(&mut self, store: &Store, mut task: Task, visitor: &V) -> Vec<Task> {
+        if let Task::Path(_, _, versions) = &mut task {
+            versions.retain(|version| !self.growth.is_refused(version.origin));
+        }
         match task {
             Task::Messages(messages) => {
                 messages.iter().for_each(|(origin, text)| visitor.message(*origin, text))
             }
-            Task::Path(path, Shape::Folder, versions) => return self.folder(store, path.as_ref(), versions),
+            Task::Path(path, Shape::Folder, versions) => {
+                return self.folder(store, path.as_ref(), versions, visitor);
+            }
             Task::Path(path, ..) if !visitor.wants(path.as_ref()) => {}
             Task::Path(path, Shape::Submodule, versions) => {
                 let added = versions.iter().filter(|version| version.earlier.is_empty());
                 added.for_each(|version| visitor.name(version.origin, path.as_ref()));
             }
-            Task::Path(path, Shape::File, versions) => {
-                let path = path.as_ref();
-                self.each(
-                    store,
-                    path,
-                    Shape::File,
-                    versions,
-                    V::LARGEST_FILE,
-                    |version, content, earlier| {
-                        if version.earlier.is_empty() {
-                            visitor.name(version.origin, path);
-                        }
-                        visitor.file(&File {
-                            origin: version.origin,
-                            path,
-                            id: version.id,
-                            content,
-                            earlier,
-                        });
-                        Ok(())
-                    },
-                )?;
-            }
+            Task::Path(path, Shape::File, versions) => self.file(store, path.as_ref(), versions, visitor),
         }
-        Ok(Vec::new())
+        Vec::new()
+    }
+
+    fn file<V: Visitor>(&mut self, store: &Store, path: &BStr, versions: Vec<Version>, visitor: &V) {
+        self.each(store, path, Shape::File, versions, V::LARGEST_FILE, |version, content, earlier| {
+            if version.earlier.is_empty() {
+                visitor.name(version.origin, path);
+            }
+            if let Some(content) = content {
+                visitor.file(&File { origin: version.origin, path, id: version.id, content, earlier });
+            }
+            Ok(())
+        });
     }
 
     pub fn folder(
@@ -84,17 +83,28 @@ impl Worker {
         store: &Store,
         path: &BStr,
         versions: impl IntoIterator<Item = Version>,
-    ) -> Result<Vec<Task>> {
+        visitor: &impl Visitor,
+    ) -> Vec<Task> {
         let mut children: HashMap<(BString, Shape), Vec<Version>> = HashMap::default();
+        let mut growth = std::mem::take(&mut self.growth);
         self.each(store, path, Shape::Folder, versions, LARGEST_RECORD, |version, tree, parents| {
+            let Some(tree) = tree else { return Ok(()) };
             let tree = tree.map_err(|_| unreadable(version.id, "it is over 256 MiB"))?;
+            let mut added = 0;
             let compared = trees::compare(tree, parents, version.id.as_bytes().len(), |entry, earlier| {
                 let child = Version { origin: version.origin, id: entry.id()?, earlier };
                 children.entry((entry.name.into(), entry.shape)).or_default().push(child);
+                added += 1;
                 Ok(())
             });
-            compared.map_err(|error| unreadable(version.id, error))
-        })?;
+            growth.count(version.origin, path, added);
+            if compared.map_err(|error| unreadable(version.id, error))? {
+                visitor.removal(version.origin);
+            }
+            Ok(())
+        });
+        growth.check(store, &mut self.reader).into_iter().for_each(|reason| self.left.faults.add(reason));
+        self.growth = growth;
         // Folders bring more work, and busy files take longest. Like names have like content, so share deltas.
         let mut children: Vec<_> = children.into_iter().collect();
         children.sort_unstable_by(|((a, a_shape), a_versions), ((b, b_shape), b_versions)| {
@@ -114,7 +124,7 @@ impl Worker {
             );
             tasks[first..].reverse();
         }
-        Ok(tasks)
+        tasks
     }
 
     /// Calls `visit` with each version's content and its parents'.
@@ -125,8 +135,8 @@ impl Worker {
         shape: Shape,
         versions: impl IntoIterator<Item = Version>,
         limit: u64,
-        mut visit: impl FnMut(&Version, Result<&[u8], u64>, &mut [&[u8]]) -> Result<()>,
-    ) -> Result<()> {
+        mut visit: impl FnMut(&Version, Content<&[u8]>, &mut [&[u8]]) -> Result<()>,
+    ) {
         let kind = if shape == Shape::Folder { Kind::Tree } else { Kind::Blob };
         let (mut waiting, mut turn) = (Vec::new(), None);
         self.recent.truncate(if self.recent_kind.replace(kind) == Some(kind) { RECENT } else { 0 });
@@ -140,28 +150,31 @@ impl Worker {
                 }
                 let full = self.recent.len() >= if turn.is_some() { needed } else { needed.max(RECENT) };
                 let mut buffer =
-                    self.recent.pop_back_if(|_| full).and_then(|(_, old)| old.ok()).unwrap_or_default();
-                let mut found = self.reader.read(store, id, limit.min(LARGE), &mut buffer)?;
-                if matches!(found, Found::TooLarge(size) if size <= limit) {
+                    self.recent.pop_back_if(|_| full).and_then(|(_, old)| old?.ok()).unwrap_or_default();
+                let mut found = self.reader.read(store, id, limit.min(LARGE), &mut buffer);
+                if matches!(found, Ok(Found::TooLarge(size)) if size <= limit) {
                     turn.get_or_insert_with(|| LARGE_OBJECTS.lock().unwrap_or_else(PoisonError::into_inner));
-                    found = self.reader.read(store, id, limit, &mut buffer)?;
+                    found = self.reader.read(store, id, limit, &mut buffer);
                 }
                 self.bytes_read += buffer.len();
-                match found {
-                    Found::Object(actual) if actual == kind => self.recent.push_front((id, Ok(buffer))),
-                    Found::Object(_) => {
-                        return Err(unreadable(id, "it is of another type than its tree says"));
-                    }
-                    Found::TooLarge(size) => self.recent.push_front((id, Err(size))),
-                    Found::Missing => {
-                        self.postponed.missing.insert(id);
+                let content = match found {
+                    Ok(Found::Object(actual)) if actual == kind => Ok(Ok(buffer)),
+                    Ok(Found::Object(_)) => Err(unreadable(id, "it is of another type than its tree says")),
+                    Ok(Found::TooLarge(size)) => Ok(Err(size)),
+                    Ok(Found::Missing) => {
+                        self.left.missing.insert(id);
                         complete = false;
+                        continue;
                     }
-                }
+                    Err(error) => Err(error),
+                };
+                self.recent.push_front((id, self.left.faults.note(content)));
             }
             if complete {
-                let mut earlier: Vec<&[u8]> = version.earlier.iter().flat_map(|id| self.held(*id)).collect();
-                visit(&version, self.held(version.id), &mut earlier)?;
+                let mut earlier: Vec<&[u8]> =
+                    version.earlier.iter().filter_map(|id| self.held(*id)?.ok()).collect();
+                let visited = visit(&version, self.held(version.id), &mut earlier);
+                self.left.faults.note(visited);
             } else {
                 waiting.push(version);
             }
@@ -171,13 +184,12 @@ impl Worker {
             self.reader.forget();
         }
         if !waiting.is_empty() {
-            self.postponed.tasks.push(Task::Path(path.into(), shape, waiting));
+            self.left.tasks.push(Task::Path(path.into(), shape, waiting));
         }
-        Ok(())
     }
 
-    fn held(&self, id: Oid) -> Result<&[u8], u64> {
+    fn held(&self, id: Oid) -> Content<&[u8]> {
         let (_, content) = self.recent.iter().find(|(held, _)| *held == id).expect("it was just loaded");
-        content.as_deref().map_err(|size| *size)
+        Some(content.as_ref()?.as_deref().map_err(|size| *size))
     }
 }

@@ -1,12 +1,12 @@
 //! Running tasks: on this thread while the work is small, then on all cores.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
 use super::store::Store;
-use super::worker::{Postponed, Worker};
+use super::worker::{Left, Worker};
 use super::{Task, Visitor};
 
 /// Below this many objects and bytes, threads cost more than they save.
@@ -20,47 +20,51 @@ struct Run<'a, V> {
     visitor: &'a V,
     done: AtomicUsize,
     met: AtomicUsize,
-    failure: OnceLock<anyhow::Error>,
 }
 
-pub fn run(store: &Store, mut tasks: Vec<Task>, visitor: &impl Visitor) -> Result<Postponed> {
+pub fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
+}
+
+pub fn run(store: &Store, mut tasks: Vec<Task>, visitor: &impl Visitor) -> Result<Left> {
     let met = AtomicUsize::new(tasks.iter().map(Task::len).sum());
-    let run = Run { store, visitor, done: AtomicUsize::new(0), met, failure: OnceLock::new() };
+    let run = Run { store, visitor, done: AtomicUsize::new(0), met };
     let mut worker = Worker::default();
     while run.met.load(Ordering::Relaxed) < SMALL_OBJECTS
         && worker.bytes_read < SMALL_BYTES
         && let Some(task) = tasks.pop()
     {
-        tasks.extend(run.one(&mut worker, task)?);
+        tasks.extend(run.one(&mut worker, task));
     }
     if tasks.is_empty() {
-        return Ok(worker.postponed);
+        return Ok(worker.left);
     }
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let threads = threads();
     let all = [worker].into_iter().chain(std::iter::repeat_with(Worker::default)).take(threads);
     let mut workers: Vec<_> = all.collect();
     workers.iter_mut().for_each(|worker| worker.reader.others = threads - 1);
     let workers: Vec<_> = workers.into_iter().map(Mutex::new).collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     pool.scope(|scope| run.spread(scope, &workers, tasks));
-    let mut left = Postponed::default();
+    let mut left = Left::default();
     for worker in workers {
-        let Postponed { missing, tasks } =
-            worker.into_inner().unwrap_or_else(PoisonError::into_inner).postponed;
+        let Left { missing, tasks, faults } =
+            worker.into_inner().unwrap_or_else(PoisonError::into_inner).left;
         left.missing.extend(missing);
         left.tasks.extend(tasks);
+        left.faults.append(faults);
     }
-    run.failure.into_inner().map_or(Ok(left), Err)
+    Ok(left)
 }
 
 impl<V: Visitor> Run<'_, V> {
-    fn one(&self, worker: &mut Worker, task: Task) -> Result<Vec<Task>> {
+    fn one(&self, worker: &mut Worker, task: Task) -> Vec<Task> {
         let finished = task.len();
-        let next = worker.run(self.store, task, self.visitor)?;
+        let next = worker.run(self.store, task, self.visitor);
         let more: usize = next.iter().map(Task::len).sum();
         let done = self.done.fetch_add(finished, Ordering::Relaxed) + finished;
         self.visitor.progress(done, self.met.fetch_add(more, Ordering::Relaxed) + more);
-        Ok(next)
+        next
     }
 
     /// A thread takes its own tasks from the end, and those of others from the start.
@@ -68,12 +72,8 @@ impl<V: Visitor> Run<'_, V> {
         for task in tasks {
             scope.spawn(move |scope| {
                 // A poisoned worker has panicked, and the scope passes that on.
-                let worker = workers[rayon::current_thread_index().unwrap_or(0)].lock();
-                if let (Ok(mut worker), None) = (worker, self.failure.get()) {
-                    match self.one(&mut worker, task) {
-                        Ok(next) => self.spread(scope, workers, next),
-                        Err(error) => drop(self.failure.set(error)),
-                    }
+                if let Ok(mut worker) = workers[rayon::current_thread_index().unwrap_or(0)].lock() {
+                    self.spread(scope, workers, self.one(&mut worker, task));
                 }
             });
         }

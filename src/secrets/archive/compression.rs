@@ -111,7 +111,8 @@ impl<'a> Frame<'a> {
                 match StreamingDecoder::new_with_max_window_size(past_notes(content), MAX_FILE_BYTES as u64) {
                     Ok(decoder) => Self::Zstd(Box::new(decoder)),
                     Err(
-                        FrameDecoderError::WindowSizeTooBig { .. } | FrameDecoderError::DictNotProvided { .. },
+                        FrameDecoderError::WindowSizeTooBig { .. }
+                        | FrameDecoderError::DictNotProvided { .. },
                     ) => return Err(ErrorKind::Unsupported.into()),
                     Err(error) => return Err(io::Error::other(error)),
                 }

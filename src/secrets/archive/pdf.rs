@@ -46,7 +46,8 @@ impl<'a> Stream<'a> {
 
     /// The name after `key`, or the names in the array there.
     fn values(&self, key: &str) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let after = self.dictionary.split_once_str(key).map_or(&b""[..], |(_, after)| after.trim_ascii_start());
+        let after =
+            self.dictionary.split_once_str(key).map_or(&b""[..], |(_, after)| after.trim_ascii_start());
         let (names, most) = match after.strip_prefix(b"[") {
             Some(array) => (&array[..leading(array, |byte| byte != b']')], usize::MAX),
             None => (after, usize::from(after.starts_with(b"/"))),

@@ -4,6 +4,8 @@ mod commit;
 mod generated;
 mod gitleaks;
 mod hiding;
+mod outside;
+mod packed;
 mod push;
 mod scan;
 mod storage;

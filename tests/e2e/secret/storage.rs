@@ -98,6 +98,66 @@ fn a_missing_or_damaged_object_is_never_skipped() {
     }
 }
 
+/// The paths of the findings of a scan that could not read everything.
+fn found_despite_damage(repo: &Repo) -> Vec<Value> {
+    let report = repo.sh("xp-hooks scan --format json").exits(2).json();
+    assert_ne!(report["errors"], serde_json::json!([]));
+    report["findings"].as_array().unwrap().iter().map(|found| found["path"].clone()).collect()
+}
+
+#[test]
+fn an_unreadable_object_hides_no_other_finding() {
+    let objects = ["HEAD^:deep/file.py", "HEAD^:deep", "HEAD^^{tree}", "HEAD^", "HEAD^{tree}", "HEAD"];
+    for object in objects {
+        let repo = Repo::published(&[("old.py", &line_with(&token()))]);
+        repo.edit("deep/file.py").slip_in();
+        repo.write("deep/file.py", line_with(&token())).slip_in().sh("git branch keep").ok();
+        repo.edit("last.py").slip_in();
+        let file = remove_loose(&repo, &object.replacen("HEAD^:", "HEAD~2:", 1));
+        for _missing_then_damaged in 0..2 {
+            let paths = found_despite_damage(&repo);
+            assert!(paths.contains(&"old.py".into()) && paths.contains(&"deep/file.py".into()), "{object}");
+            repo.write(&file, "not zlib");
+        }
+        repo.sh("xp-hooks allow --all --reason adopted").exits(2);
+    }
+}
+
+#[test]
+fn each_worktrees_head_is_read_or_reported() {
+    let repo = Repo::published(&[]);
+    repo.sh("git checkout -q --detach && git worktree add -q ../other main").ok();
+    repo.write("leak.py", line_with(&token())).slip_in();
+    assert_eq!(only_finding(&repo.sibling("other"), "scan")["path"], "leak.py");
+    repo.sibling("other").sh("git checkout -q --orphan unborn").ok();
+    assert_eq!(only_finding(&repo, "scan")["path"], "leak.py");
+    for content in ["not an id\n".to_owned(), String::new(), "1".repeat(40) + "\n"] {
+        assert_eq!(found_despite_damage(repo.write(".git/worktrees/other/HEAD", content)), ["leak.py"]);
+    }
+}
+
+/// Makes `bomb` a branch that adds nine levels of folders, each of which names the next ten times.
+fn commit_a_billion_paths(repo: &Repo) {
+    repo.sh(r#"entry="100644 blob $(echo text | git hash-object -w --stdin)"
+        for level in 1 2 3 4 5 6 7 8 9; do
+          entry="040000 tree $(for name in a b c d e f g h i j; do printf '%s\t%s\n' "$entry" $name; done | git mktree)"
+        done
+        tree=$({ git ls-tree HEAD; printf '%s\tsrc2\n' "$entry"; } | git mktree)
+        git update-ref refs/heads/bomb $(git commit-tree -p HEAD -m Work $tree)"#)
+        .ok();
+}
+
+#[test]
+fn a_tree_that_stands_for_a_billion_paths_is_refused() {
+    let repo = Repo::published(&[("leak.py", &line_with(&token()))]);
+    commit_a_billion_paths(&repo);
+    repo.sh("xp-hooks scan").exits(2).says("1,000,000 repeated paths").says("leak.py");
+    repo.sh("xp-hooks ci --base main --head bomb").exits(2).says("1,000,000 repeated paths");
+    repo.sh("xp-hooks -C ../origin.git install --server && git push -q origin bomb")
+        .exits(1)
+        .says("1,000,000 repeated paths");
+}
+
 #[test]
 fn damage_anywhere_in_a_pack_never_hides_the_secret() {
     let repo = Repo::empty("");

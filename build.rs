@@ -12,9 +12,9 @@ use toml::{Table, Value};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "what", "pattern", "keywords", "vendor", "files", "glued", "weak", "broad", "gitleaks", "needs", "shape",
-    "live", "yes", "no",
+    "live", "wrapped", "yes", "no",
 ];
 
 fn main() -> Result<()> {
@@ -72,7 +72,7 @@ fn rule_source(id: &str, rule: &Value) -> Result<String> {
     alphabet[0] &= !(1 << b'\n');
     Ok(format!(
         "Rule {{ id: {id:?}, description: {:?}, pattern: {pattern:?}, trigger: Trigger::{trigger}, \
-         alphabet: {alphabet:?}, shortest: {}, needs: {:?}, glued: {}, weak: {}, broad: {}, live: {}, gitleaks: &{:?} }}",
+         alphabet: {alphabet:?}, shortest: {}, needs: {:?}, glued: {}, weak: {}, broad: {}, live: {}, wrapped: {}, gitleaks: &{:?} }}",
         text("what").ok_or("`what` is missing")?,
         hir.properties().minimum_len().unwrap_or(0),
         text("needs").unwrap_or_default(),
@@ -80,6 +80,7 @@ fn rule_source(id: &str, rule: &Value) -> Result<String> {
         flag("weak"),
         flag("broad"),
         flag("live"),
+        flag("wrapped"),
         list("gitleaks"),
     ))
 }

@@ -38,6 +38,8 @@ pub struct Rule {
     pub broad: bool,
     /// Not reported in tests and manuals.
     pub live: bool,
+    /// The match is a private key's first line, and more may follow.
+    pub wrapped: bool,
     /// What gitleaks calls this rule.
     pub gitleaks: &'static [&'static str],
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::builtin::{RULES, Trigger};
+use super::digest::Former;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleRef {
@@ -40,12 +41,13 @@ pub struct Candidate {
     pub cover: Range<usize>,
     /// Outermost first.
     pub encodings: Vec<&'static str>,
+    pub former: Option<Former>,
 }
 
 impl Candidate {
     pub fn new(rule: RuleRef, text: &[u8], span: Range<usize>, whole: Range<usize>) -> Self {
         let (value, whole) = (text[span.clone()].to_vec(), text[whole].to_vec());
-        Self { rule, value, whole, cover: span.clone(), span, encodings: Vec::new() }
+        Self { rule, value, whole, cover: span.clone(), span, encodings: Vec::new(), former: None }
     }
 
     /// A built-in rule's candidate, given away by the text from `from` on.

@@ -8,6 +8,7 @@ mod changed;
 mod custom;
 mod decode;
 mod detect;
+mod digest;
 mod file_names;
 mod generic;
 mod keywords;
@@ -31,8 +32,10 @@ use serde::{Deserialize, Serialize};
 use self::archive::Format;
 use self::custom::Custom;
 use self::decode::wide;
+pub use self::digest::Former;
 use self::pass::{Pass, Site};
 use self::place::Place;
+pub use self::redact::Mask;
 
 /// The largest file that is scanned. Callers may refuse a larger one without reading it.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
@@ -89,6 +92,9 @@ pub struct Match {
     pub encodings: Vec<&'static str>,
     /// SHA-256 of the value, in hex.
     pub digest: String,
+    /// The value may be a password, so its digest must not be shown.
+    pub is_guessable: bool,
+    pub former: Option<Former>,
     /// Its line says `xp-hooks:allow` or `gitleaks:allow`.
     pub inline_allowed: bool,
     /// The commits in which a gitleaks allowlist excuses it.

@@ -13,7 +13,7 @@ use super::candidate::{Candidate, RuleRef, most_specific};
 use super::custom::{Custom, Judge};
 use super::decode::{self, wide};
 use super::place::Place;
-use super::{MAX_FILE_BYTES, Match, Scan, detect, file_names, redact};
+use super::{MAX_FILE_BYTES, Match, Scan, detect, digest, file_names, redact};
 use crate::text::sha256;
 
 /// The most archives and encodings that may lie around a value.
@@ -116,7 +116,8 @@ impl<'a> Pass<'a> {
         let judged = rules.filter_map(|(rule, value)| {
             let allowed_commits = Judge::new(self.custom, path).file(rule)?;
             let inline_allowed = has_inline_allow(&content[..super::bytes::line_end(content, 0)]);
-            Some(Match { inline_allowed, allowed_commits, ..self.new_match(rule, value) })
+            let is_guessable = value != path && digest::is_guessable_file(value);
+            Some(Match { inline_allowed, allowed_commits, is_guessable, ..self.new_match(rule, value) })
         });
         judged.collect()
     }
@@ -210,10 +211,11 @@ impl<'a> Pass<'a> {
             }
             if let Some(allowed_commits) = judge.candidate(&candidate, number, &text[line]) {
                 let found = self.new_match(candidate.rule, &candidate.value);
-                let encodings = candidate.encodings;
                 matches.push(Match {
                     line: Some(number),
-                    encodings,
+                    is_guessable: digest::is_guessable(&candidate),
+                    former: candidate.former,
+                    encodings: candidate.encodings,
                     inline_allowed: allow.1,
                     allowed_commits,
                     ..found

@@ -8,6 +8,7 @@ use super::candidate::Candidate;
 use super::generic::value;
 use super::looks;
 use super::place::Place;
+use super::private_key;
 
 pub struct Patterns<'a> {
     text: &'a [u8],
@@ -38,7 +39,12 @@ impl<'a> Patterns<'a> {
         }
         for (whole, secret) in matches(index, text, window.start) {
             if self.is_credential(rule, &whole, &secret) {
-                found.push(Candidate::builtin(index, self.text, whole.start, secret));
+                let candidate = Candidate::builtin(index, self.text, whole.start, secret);
+                found.push(if rule.wrapped {
+                    private_key::complete(self.text, candidate)
+                } else {
+                    candidate
+                });
             }
         }
     }

@@ -1,11 +1,12 @@
 //! What can excuse a hit: waivers, `.gitleaksignore`, inline allows and gitleaks' commit allowlists.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use bstr::BString;
 
-use super::findings::BAD_WAIVER;
+use super::findings::{self, BAD_WAIVER};
+use super::fingerprint;
 use super::search::Hit;
 use super::waivers::{self, Waiver};
 use crate::finding::Finding;
@@ -26,6 +27,22 @@ pub struct Listed {
 struct Ignored {
     commit: Option<String>,
     line: usize,
+}
+
+/// Each fingerprint that names a hit, with the one to store in its place if it can be guessed from.
+pub struct Usage(HashMap<String, Option<String>>);
+
+impl Usage {
+    pub fn of(hits: &[Hit]) -> Self {
+        let mut usage = HashMap::new();
+        for hit in hits {
+            let former = hit.secret().and_then(|found| found.former.as_ref());
+            usage.extend(former.map(|former| (fingerprint::plain(&former.digest).to_owned(), None)));
+            usage.extend(hit.stretched.clone().map(|stretched| (stretched, None)));
+            usage.insert(hit.plain_fingerprint().to_owned(), hit.stretched.clone());
+        }
+        Self(usage)
+    }
 }
 
 #[derive(Default)]
@@ -78,7 +95,11 @@ impl Excuses {
 
     /// Its waiver, even if that has expired.
     pub fn waiver(&self, hit: &Hit) -> Option<&Waiver> {
-        self.waivers.get(hit.fingerprint()).map(|listed| &listed.waiver)
+        let former = hit.secret().and_then(|found| found.former.as_ref()).filter(|former| !former.is_shared);
+        [hit.fingerprint(), hit.plain_fingerprint()]
+            .into_iter()
+            .chain(former.map(|former| fingerprint::plain(&former.digest)))
+            .find_map(|fingerprint| Some(&self.waivers.get(fingerprint)?.waiver))
     }
 
     fn is_ignored(&self, hit: &Hit) -> bool {
@@ -91,8 +112,26 @@ impl Excuses {
         })
     }
 
-    pub fn waivers(&self) -> impl Iterator<Item = &Listed> {
-        self.waivers.values()
+    /// A warning for each waiver that names a part which the key of one of `hits` shares with other keys.
+    pub fn shared_waivers(&self, hits: &[Hit]) -> Vec<Finding> {
+        let formers = hits.iter().filter_map(|hit| hit.secret()?.former.as_ref());
+        let shared: BTreeSet<&str> = formers
+            .filter(|former| former.is_shared)
+            .map(|former| fingerprint::plain(&former.digest))
+            .collect();
+        shared
+            .into_iter()
+            .filter_map(|shared| self.waivers.get(shared))
+            .map(findings::shared_waiver)
+            .collect()
+    }
+
+    /// A warning for each waiver that nothing uses, or that gives a password away.
+    pub fn stale_waivers(&self, usage: &Usage) -> impl Iterator<Item = Finding> {
+        self.waivers.iter().filter_map(|(fingerprint, listed)| match usage.0.get(fingerprint) {
+            None => Some(findings::unused_waiver(listed)),
+            Some(better) => better.as_deref().map(|better| findings::guessable_waiver(listed, better)),
+        })
     }
 
     /// Of two waivers that a merge brought together, the longer one holds.

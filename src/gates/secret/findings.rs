@@ -22,6 +22,16 @@ const UNUSED_WAIVER: Code = Code {
     meaning: "A scan of every ref found nothing with this waiver's fingerprint.",
     remedy: "Delete the line, unless the finding is on a branch that this clone lacks.",
 };
+const SHARED_WAIVER: Code = Code {
+    id: "secret/shared-waiver",
+    meaning: "Version 0.1 made this waiver's fingerprint from a line that many private keys start with, so it excuses nothing.",
+    remedy: "Delete the line. Run `xp-hooks scan`, since other keys may have passed under it, and waive each dead key by its own fingerprint.",
+};
+const GUESSABLE_WAIVER: Code = Code {
+    id: "secret/guessable-waiver",
+    meaning: "This waiver holds a fast hash of a short value, as version 0.1 wrote them. It still counts.",
+    remedy: "Waive the finding again with `xp-hooks allow`, which replaces the line.",
+};
 pub const BAD_WAIVER: Code = Code {
     id: "secret/bad-waiver",
     meaning: "A line under `.xp-hooks/waivers/` or in `.gitleaksignore` cannot be read, so it excuses nothing.",
@@ -42,7 +52,16 @@ const ANY_RULE: Code = Code {
     meaning: "A credential is in a file, a file name, a commit message or a tag. The rest of the code is the rule that found it.",
     remedy: "Rotate the credential, then take it out of every commit that holds it. If it is no live credential, waive it with `xp-hooks allow`.",
 };
-pub const CODES: &[Code] = &[ANY_RULE, UNCHECKED, UNUSED_WAIVER, BAD_WAIVER, UNKNOWN_RULE, BROKEN_CONFIG];
+pub const CODES: &[Code] = &[
+    ANY_RULE,
+    UNCHECKED,
+    UNUSED_WAIVER,
+    SHARED_WAIVER,
+    GUESSABLE_WAIVER,
+    BAD_WAIVER,
+    UNKNOWN_RULE,
+    BROKEN_CONFIG,
+];
 
 pub struct Wording<'a> {
     pub repo: &'a Repo,
@@ -146,8 +165,21 @@ fn describe(found: &Match, place: &str) -> String {
 }
 
 pub fn unused_waiver(listed: &Listed) -> Finding {
-    let message = format!("No finding has the fingerprint {}.", listed.waiver.fingerprint);
+    // A password that was erased from history could be guessed from a plain fingerprint in a log.
+    let message = "No finding has this waiver's fingerprint.";
     Finding::warning(UNUSED_WAIVER.id, message, UNUSED_WAIVER.remedy).at(&listed.path).on_line(listed.line)
+}
+
+pub fn shared_waiver(listed: &Listed) -> Finding {
+    let message = "Many private keys share this waiver's fingerprint, so it excuses none.";
+    Finding::warning(SHARED_WAIVER.id, message, SHARED_WAIVER.remedy).at(&listed.path).on_line(listed.line)
+}
+
+pub fn guessable_waiver(listed: &Listed, better: &str) -> Finding {
+    let message = "This waiver counts, but its short value can be guessed quickly from its fingerprint.";
+    let until = listed.waiver.until.map(|day| format!(" --until {day}")).unwrap_or_default();
+    let fix = format!("Run `xp-hooks allow {better} --reason TEXT{until}`, which replaces the line.");
+    Finding::warning(GUESSABLE_WAIVER.id, message, fix).at(&listed.path).on_line(listed.line)
 }
 
 pub fn unknown_rules(scanner: &Scanner) -> Vec<Finding> {

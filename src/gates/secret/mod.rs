@@ -2,7 +2,9 @@
 
 mod excuses;
 mod findings;
+mod fingerprint;
 mod folder;
+mod masking;
 mod renames;
 mod scan;
 mod search;
@@ -106,25 +108,8 @@ impl Secret {
     /// With the `.gitleaks.toml` at `place`, if there is one.
     pub fn scanner(&self, repo: &Repo, place: &Origin) -> Result<Scanner> {
         let text = place.read(repo, GITLEAKS_FILE)?;
-        let read = |path: &str| {
-            let path = path.trim_start_matches("./");
-            place.read(repo, path)?.with_context(|| format!("{path} is not in the repository"))
-        };
+        let read = |path: &str| extended_file(repo, place, path);
         self.scanner_with(text.as_deref().map(|text| Gitleaks { text, read: &read }))
-    }
-
-    /// Other gates quote users' text too, such as a subject line or a command's output.
-    pub fn mask_own_kinds<'f>(&self, change: &Change, findings: impl Iterator<Item = &'f mut Finding>) {
-        let mut others = findings.filter(|finding| finding.gate() != Self::NAME).peekable();
-        if others.peek().is_some()
-            && let Ok((scanner, _)) = self.scanner_for(change)
-        {
-            for text in others.flat_map(|finding| {
-                [&mut finding.message, &mut finding.fix].into_iter().chain(&mut finding.path)
-            }) {
-                *text = scanner.redact(text).into_owned();
-            }
-        }
     }
 
     fn scanner_with(&self, gitleaks: Option<Gitleaks>) -> Result<Scanner> {
@@ -184,6 +169,11 @@ impl Secret {
     }
 }
 
+fn extended_file(repo: &Repo, place: &Origin, path: &str) -> Result<String> {
+    let path = path.trim_start_matches("./");
+    place.read(repo, path)?.with_context(|| format!("{path} is not in the repository"))
+}
+
 fn staged_files(change: &Change) -> Result<Selection> {
     let (repo, parents) = (change.repo, &change.subject.tips);
     let others = parents.iter().skip(1).map(|parent| repo.snapshot(*parent)).collect::<Result<Vec<_>>>()?;
@@ -213,6 +203,7 @@ fn sort_out(
     let base = Vec::from_iter(sources.base.map(|base| repo.snapshot(base)).transpose()?.map(Origin::Tree));
     let mut offered = Excuses::read(repo, &[base.as_slice(), &sources.own].concat())?;
     judgement.findings.append(&mut offered.problems);
+    judgement.findings.extend(offered.shared_waivers(&hits));
     let hits =
         renames::drop_renamed(repo, search, staged, hits, |old| offered.is_tied_to_its_place(old), faults)?;
 

@@ -59,7 +59,7 @@ pub fn drop_renamed(
 }
 
 fn identity(hit: &Hit) -> (&str, bool) {
-    (hit.fingerprint(), hit.part == Part::Name)
+    (hit.plain_fingerprint(), hit.part == Part::Name)
 }
 
 fn deleted_files(repo: &Repo, parents: &[Oid], files: &Snapshot) -> Result<Vec<(BString, Entry)>> {

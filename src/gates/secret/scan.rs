@@ -1,11 +1,11 @@
 //! The search of what already exists: a history, a folder or some bytes.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
 use bstr::{BStr, BString};
 
+use super::excuses::Usage;
 use super::findings::{self, Wording};
 use super::search::{Progress, Search};
 use super::{Judgement, Secret, Sources, folder, sort_out};
@@ -60,12 +60,12 @@ impl Secret {
             Sources { base: request.base.filter(|_| awaited.is_some()), own: request.places, awaited };
         let hits = search.take();
         let is_complete = is_everything && faults.is_empty();
-        let used: HashSet<String> = hits.iter().map(|hit| hit.fingerprint().to_owned()).collect();
+        let usage = Usage::of(&hits);
         let wording = Wording { repo, scanner: &scanner, is_unpublished: false };
         let excuses = sort_out(&search, hits, None, &sources, &wording, &mut judgement, faults)?;
-        let unused =
-            excuses.waivers().filter(|listed| is_complete && !used.contains(&listed.waiver.fingerprint));
-        judgement.findings.extend(unused.map(findings::unused_waiver));
+        if is_complete {
+            judgement.findings.extend(excuses.stale_waivers(&usage));
+        }
         Ok(judgement)
     }
 }

@@ -6,14 +6,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 use bstr::{BStr, BString};
 
+use super::fingerprint;
 use crate::git::history::{Faults, File, Origin, Selection, Visitor};
 use crate::git::{Oid, Repo, blob_id};
 use crate::policy::Paths;
 use crate::secrets::{MAX_FILE_BYTES, Match, Scan, Scanner};
 use crate::text;
-
-/// Enough that no other value will share it, and short enough to type.
-pub const FINGERPRINT_LENGTH: usize = 16;
 
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
@@ -47,15 +45,22 @@ pub struct Hit {
     pub path: BString,
     pub part: Part,
     pub what: What,
+    /// The fingerprint of a value that could be guessed.
+    pub stretched: Option<String>,
 }
 
 impl Hit {
     /// Made from the value alone, so that it survives moves, renames, rebases and squashes.
     pub fn fingerprint(&self) -> &str {
+        self.stretched.as_deref().unwrap_or(self.plain_fingerprint())
+    }
+
+    /// Not to be shown: a password can be guessed from it.
+    pub fn plain_fingerprint(&self) -> &str {
         let (What::Unchecked { digest, .. }
         | What::Unopened { digest, .. }
         | What::Secret(Match { digest, .. })) = &self.what;
-        &digest[..FINGERPRINT_LENGTH]
+        fingerprint::plain(digest)
     }
 
     pub fn secret(&self) -> Option<&Match> {
@@ -126,6 +131,7 @@ impl<'a> Search<'a> {
             Origin::Tag(id) => (u32::MAX, Some(id)),
         };
         hits.sort_by(|a, b| (turn(a), &a.path, &a.what).cmp(&(turn(b), &b.path, &b.what)));
+        fingerprint::stretch_guessable(&mut hits);
         hits
     }
 
@@ -137,7 +143,13 @@ impl<'a> Search<'a> {
         let unchecked = scan.refusal.map(|why| What::Unchecked { why, digest: text::sha256(identity) });
         let unopened = || Some(What::Unopened { why: scan.unopened?, digest: text::sha256(identity) });
         let found = scan.matches.into_iter().map(What::Secret).chain(unchecked.or_else(unopened));
-        locked(&self.hits).extend(found.map(|what| Hit { origin, path: path.into(), part, what }));
+        locked(&self.hits).extend(found.map(|what| Hit {
+            origin,
+            path: path.into(),
+            part,
+            what,
+            stretched: None,
+        }));
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Each `allow` writes a file of its own, named after its content, so no merge has to join two edits.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -10,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use jiff::civil::Date;
 
-use super::search::FINGERPRINT_LENGTH;
+use super::fingerprint::{self, LENGTH};
 use crate::git::Repo;
 use crate::policy::Origin;
 use crate::{files, text};
@@ -32,9 +33,8 @@ impl Waiver {
     /// Errors do not repeat the input: a person may have pasted the secret in place of its fingerprint.
     pub fn new(fingerprint: &str, until: Option<Date>, reason: &str) -> Result<Self> {
         ensure!(
-            fingerprint.len() == FINGERPRINT_LENGTH
-                && fingerprint.bytes().all(|byte| byte.is_ascii_hexdigit()),
-            "a fingerprint is the {FINGERPRINT_LENGTH} hex digits that a secret finding shows"
+            fingerprint.len() == LENGTH && fingerprint.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            "a fingerprint is the {LENGTH} hex digits that a secret finding shows"
         );
         let words =
             reason.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
@@ -114,11 +114,11 @@ pub fn record(repo: &Repo, waivers: &[Waiver]) -> Result<String> {
     let mut changed = vec![top.join(&path)];
 
     // The new file comes first, so that an interruption loses no waiver.
-    let replaced: std::collections::HashSet<&str> =
-        waivers.iter().map(|waiver| waiver.fingerprint.as_str()).collect();
+    let files = read_files(repo, &Origin::Folder(top.to_owned()))?;
+    let replaced = replaced_by(waivers, &files);
     let is_replaced =
-        |line: &str| line.parse::<Waiver>().is_ok_and(|old| replaced.contains(old.fingerprint.as_str()));
-    for (other, text) in read_files(repo, &Origin::Folder(top.to_owned()))? {
+        |line: &str| line.parse::<Waiver>().is_ok_and(|old| replaced.contains(&old.fingerprint));
+    for (other, text) in files {
         if other != path && text.split(LINE_ENDS).any(is_replaced) {
             let kept: String = text.split_inclusive(LINE_ENDS).filter(|line| !is_replaced(line)).collect();
             changed.push(rewrite(top.join(other), &kept)?);
@@ -126,6 +126,18 @@ pub fn record(repo: &Repo, waivers: &[Waiver]) -> Result<String> {
     }
     repo.stage_as_on_disk(&changed).with_context(|| format!("{path} is written, but not staged"))?;
     Ok(path)
+}
+
+/// The fingerprints of `waivers`, and the plain ones in `files` that they were stretched from.
+fn replaced_by(waivers: &[Waiver], files: &[(String, String)]) -> HashSet<String> {
+    let mut replaced: HashSet<String> = waivers.iter().map(|waiver| waiver.fingerprint.clone()).collect();
+    let stored: Vec<Waiver> =
+        files.iter().flat_map(|(_, text)| entries(text)).filter_map(|(_, line)| line.parse().ok()).collect();
+    let others = stored.iter().map(|old| old.fingerprint.as_str()).filter(|old| !replaced.contains(*old));
+    let mut stretched = fingerprint::stretched(others);
+    stretched.retain(|_, stretched| replaced.contains(stretched));
+    replaced.extend(stretched.into_keys());
+    replaced
 }
 
 fn rewrite(file: PathBuf, content: &str) -> Result<PathBuf> {

@@ -113,6 +113,18 @@ pub fn load(file: Gitleaks, custom: &mut Custom) -> Result<()> {
     Ok(())
 }
 
+/// A file of its own for each line of a broken file that may give a rule's pattern or an extended file.
+pub fn fragments(text: &str) -> impl Iterator<Item = String> {
+    text.lines().filter_map(|line| {
+        let (key, value) = line.split_once('=')?;
+        match key.trim().to_lowercase().as_str() {
+            "regex" => Some(format!("[[rules]]\nid = 'salvaged'\nregex = {value}")),
+            "path" | "extend.path" => Some(format!("extend.path = {value}")),
+            _ => None,
+        }
+    })
+}
+
 /// Otherwise it adjusts a built-in rule.
 fn defines_rule(rule: &RuleConfig) -> bool {
     rule.regex.is_some() || rule.path.is_some() && builtin_named(&rule.id).next().is_none()

@@ -13,9 +13,9 @@ use self::allowlist::Allowlist;
 pub use self::allowlist::Judge;
 use self::pattern::Pattern;
 use self::rule::Rule;
-use super::Options;
 use super::builtin::RULES;
 use super::candidate::{Candidate, RuleRef};
+use super::{Gitleaks, Options};
 use crate::text::closest;
 
 /// The rules that something applies to; `None` for all.
@@ -63,6 +63,17 @@ impl Custom {
                 Some((AhoCorasick::builder().ascii_case_insensitive(true).build(words)?, owners));
         }
         Ok(custom)
+    }
+
+    /// All of `file` if it can be read, and otherwise each part of it that can.
+    pub fn salvage(file: Gitleaks) -> Vec<Self> {
+        let load = |text: &str| {
+            Self::new(Options { gitleaks: Some(Gitleaks { text, ..file }), ..Options::default() }).ok()
+        };
+        match load(file.text) {
+            Some(whole) => vec![whole],
+            None => gitleaks::fragments(file.text).filter_map(|text| load(&text)).collect(),
+        }
     }
 
     fn reference(&self, index: usize) -> RuleRef {

@@ -29,7 +29,7 @@ fn random_lines(rng: &mut Rng) -> Vec<String> {
     match rng.u8(..14) {
         0 => vec![line_with(&token)],
         1 => vec![format!("{}\n", &encoded[..64]), format!("{}\n", &encoded[64..])],
-        2 => vec![format!("{}: {}\n", "password", random(rng.u64(..40), 24))],
+        2 => vec![format!("{}: {}\n", "password", random(rng.u64(..40), 64))],
         // Halves of a token, which later edits may join or part.
         3 => vec![token[..20].to_owned(), format!("{}\n", &token[20..])],
         _ => (0..rng.usize(1..30)).map(|_| format!("count{} = {}\n", rng.u16(..), rng.u16(..))).collect(),

@@ -1,9 +1,11 @@
 //! The secret gate, `scan` and `allow`.
 
 mod commit;
+mod fingerprints;
 mod generated;
 mod gitleaks;
 mod hiding;
+mod masking;
 mod outside;
 mod packed;
 mod push;

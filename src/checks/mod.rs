@@ -1,120 +1,125 @@
-//! Running the `command` gate's jobs in a private checkout, and remembering which passed on which content.
+//! Running the `command` gate's checks on exactly the judged content.
+//!
+//! They run in the working tree while it holds that content, and otherwise in a private checkout.
 
+mod cache;
+mod dependencies;
+mod group;
+mod passes;
 mod process;
+mod progress;
+mod relocation;
+mod workspace;
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use anyhow::{Context, Result, ensure};
 
-use anyhow::{Context, Result};
+pub use cache::remove_checkouts;
 
-use crate::change::Change;
-use crate::gates::command::{Ending, Job, Runner};
-use crate::git::{Oid, Repo, Snapshot};
-use crate::{files, text};
+use crate::change::{Change, Subject};
+use crate::gates::command::{Coverage, Exit, Failure, Job, Runner};
+use crate::git::{Leftovers, Repo, Snapshot};
+use crate::policy::Paths;
+use passes::Passes;
+use workspace::{Content, Mismatch, Workspace};
 
+/// Names the repository whose checks are running, so that one of them cannot start them all again.
+const RUNNING_FOR: &str = "XP_HOOKS_CHECKING";
+
+/// Runs each check with `sh`.
 pub struct Shell<'a> {
     repo: &'a Repo,
-    refusal: Option<&'static str>,
-    /// CI exists to run the checks again, so only a developer's clone trusts an earlier pass or build.
-    remembers: bool,
+    /// `None` for a question, which starts nothing.
+    subject: Option<&'a Subject>,
+    coverage: Coverage,
 }
 
 impl<'a> Shell<'a> {
-    pub fn for_change(change: &Change<'a>) -> Self {
-        let refusal = change.subject.is_on_server().then_some("a server never runs a repository's commands");
-        Self { repo: change.repo, refusal, remembers: change.subject.is_local() }
+    pub fn for_change(change: &'a Change<'a>) -> Self {
+        Self { subject: Some(&change.subject), ..Self::idle(change.repo) }
     }
 
     /// Starts nothing.
     pub fn idle(repo: &'a Repo) -> Self {
-        Self { repo, refusal: Some("commands run when you commit or push"), remembers: false }
+        Self { repo, subject: None, coverage: Coverage::Changed }
     }
 
-    fn pass_file(&self, tree: Oid, job: &Job<'_>) -> PathBuf {
-        let key = text::sha256(format!("{tree} {:?} {:?}", job.script, job.arguments));
-        self.repo.state_dir().join("passes").join(key)
-    }
-
-    /// A checkout of this repository's that no other run is using. It is kept, so that builds stay incremental.
-    /// It lies outside `.git`, where test runners refuse to look.
-    fn reserve(&self) -> Result<(PathBuf, File)> {
-        let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-        let cache = cache
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))
-            .context("commands need a cache folder; set XDG_CACHE_HOME")?;
-        let repository = text::sha256(self.repo.common_dir().as_os_str().as_encoded_bytes());
-        for slot in 0.. {
-            let folder = cache.join("xp-hooks").join(format!("{repository:.16}-{slot}"));
-            let unwritable =
-                || format!("cannot write {}, where commands run; set XDG_CACHE_HOME", folder.display());
-            std::fs::create_dir_all(folder.join("checkout")).with_context(unwritable)?;
-            let lock = File::create(folder.join("lock")).with_context(unwritable)?;
-            match lock.try_lock() {
-                Err(std::fs::TryLockError::WouldBlock) => {}
-                locked => return locked.map(|()| (folder.clone(), lock)).with_context(unwritable),
-            }
-        }
-        unreachable!("some slot is free")
-    }
-
-    fn prepare(&self, slot: &Path, tree: Oid, link: &[String], is_first: bool) -> Result<PathBuf> {
-        let checkout = slot.join("checkout");
-        for path in
-            link.iter().map(|path| checkout.join(path.trim_end_matches('/'))).filter(|path| path.is_symlink())
-        {
-            std::fs::remove_file(path)?;
-        }
-        self.repo.export(tree, &checkout, &slot.join("index"), self.remembers || !is_first)?;
-        for path in link.iter().map(|path| path.trim_end_matches('/')) {
-            let Some(source) =
-                self.repo.workdir().map(|workdir| workdir.join(path)).filter(|source| source.exists())
-            else {
-                continue;
-            };
-            if !checkout.join(path).exists() && self.repo.is_ignored(path)? {
-                process::link(&source, &checkout.join(path))
-                    .with_context(|| format!("cannot link {path} into the checkout"))?;
-            }
-        }
-        Ok(checkout)
+    pub fn covering(self, coverage: Coverage) -> Self {
+        Self { coverage, ..self }
     }
 }
 
 impl Runner for Shell<'_> {
-    fn run(&self, files: &Snapshot, link: &[String], jobs: &[Job<'_>]) -> Result<Vec<Ending>> {
-        if let Some(why) = self.refusal {
-            return Ok(jobs.iter().map(|_| Ending::NotRun(why)).collect());
+    fn refusal(&self) -> Result<Option<&'static str>> {
+        Ok(match self.subject {
+            None => Some("commands run when you commit or push"),
+            Some(subject) if subject.is_on_server() => Some("a server never runs a repository's commands"),
+            Some(subject) if subject.is_local() && self.repo.awaits_install()? => {
+                Some("commands are not run here, because nobody has run `xp-hooks install` in this clone")
+            }
+            Some(_) => None,
+        })
+    }
+
+    fn coverage(&self) -> Coverage {
+        self.coverage
+    }
+
+    fn run(&self, files: &Snapshot, dependencies: &Paths, jobs: &[Job<'_>]) -> Result<Vec<Option<Failure>>> {
+        let subject = self.subject.context("commands are not run here")?;
+        ensure!(
+            std::env::var_os(RUNNING_FOR).is_none_or(|running| running != self.repo.git_dir()),
+            "a check has started this repository's checks again; take that command out of the check"
+        );
+        let content = Content {
+            repo: self.repo,
+            files,
+            tree: self.repo.tree_id(files)?,
+            head: subject.tip(),
+            branch: subject.branch.as_deref(),
+            is_staged: subject.push.is_none(),
+        };
+        // CI exists to run the checks again, so only a developer's clone trusts an earlier pass or build.
+        let trusts_earlier = subject.is_local() && self.coverage == Coverage::Changed;
+        let leftovers = if subject.is_local() { Leftovers::Keep } else { Leftovers::Remove };
+        let passes = if trusts_earlier { Passes::of_clone(&content) } else { Passes::of_this_run(&content) };
+
+        let mut failures: Vec<Option<Failure>> = jobs.iter().map(|job| passes.failure(job)).collect();
+        let mut due: Vec<usize> = (0..jobs.len()).filter(|index| failures[*index].is_none()).collect();
+        due.retain(|index| !passes.has(&jobs[*index], None));
+        if due.is_empty() {
+            return Ok(failures);
         }
-        let tree = self.repo.tree_of(files)?;
-        let mut endings: Vec<Ending> = jobs.iter().map(|_| Ending::Passed).collect();
-        let due =
-            (0..jobs.len()).filter(|index| !(self.remembers && self.pass_file(tree, &jobs[*index]).exists()));
-        let (together, alone): (Vec<usize>, Vec<usize>) = due.partition(|index| jobs[*index].parallel);
-        if together.is_empty() && alone.is_empty() {
-            return Ok(endings);
-        }
-        let (slot, _lock) = self.reserve()?;
-        let batches = [&together[..]].into_iter().filter(|batch| !batch.is_empty()).chain(alone.chunks(1));
-        for (number, batch) in batches.enumerate() {
-            // Afresh for each batch, since the last may have rewritten files.
-            let checkout = &self.prepare(&slot, tree, link, number == 0)?;
-            let results: Vec<Result<Ending>> = std::thread::scope(|scope| {
-                let running: Vec<_> = batch
-                    .iter()
-                    .map(|index| scope.spawn(move || process::run(&jobs[*index], checkout)))
-                    .collect();
-                running
-                    .into_iter()
-                    .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                    .collect()
-            });
-            for (index, ending) in batch.iter().zip(results) {
-                endings[*index] = ending?;
-                if self.remembers && matches!(endings[*index], Ending::Passed) {
-                    files::write_quickly(&self.pass_file(tree, &jobs[*index]), "")?;
+        let mismatch = Mismatch::find(&content, jobs)?;
+        due.retain(|index| mismatch.is_none() || !passes.has(&jobs[*index], mismatch.as_ref()));
+
+        let mut workspace = Workspace::new(&content, dependencies, leftovers, mismatch);
+        let (together, alone): (Vec<usize>, Vec<usize>) =
+            due.iter().partition(|index| jobs[**index].parallel);
+        for batch in std::iter::once(&together[..]).filter(|batch| !batch.is_empty()).chain(alone.chunks(1)) {
+            let batch_jobs: Vec<&Job<'_>> = batch.iter().map(|index| &jobs[*index]).collect();
+            let mut launch = workspace.prepare()?;
+            launch.variables.push((RUNNING_FOR.into(), Some(self.repo.git_dir().into())));
+            let endings = process::run_together(&batch_jobs, &launch)?;
+            let mismatch = workspace.mismatch().cloned();
+            let edits = workspace.edits()?;
+            for (index, (exit, output)) in batch.iter().zip(endings) {
+                if exit == Exit::Success && edits.is_none() {
+                    passes.record_pass(&jobs[*index], mismatch.as_ref())?;
+                    continue;
                 }
+                let in_checkout_because = mismatch.as_ref().map(|mismatch| mismatch.reason.clone());
+                let failure = Failure {
+                    exit,
+                    output,
+                    edits: edits.clone(),
+                    ran_alone: batch.len() == 1,
+                    in_checkout_because,
+                };
+                passes.record_failure(&jobs[*index], mismatch.as_ref(), &failure)?;
+                failures[*index] = Some(failure);
             }
         }
-        Ok(endings)
+        cache::prune();
+        Ok(failures)
     }
 }

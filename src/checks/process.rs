@@ -1,22 +1,25 @@
-//! One job as a process, with a time limit that ends all that it started.
+//! Checks as processes: their arguments, their time limit and their output.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 
-use crate::gates::command::{Ending, Job};
+use super::group::{GRACE, Group, Interrupts};
+use super::progress::Progress;
+use crate::gates::command::{Exit, Job};
 
 /// How much of the end of a command's output is kept.
 const OUTPUT_LIMIT: u64 = 256 << 10;
-/// Well within every system's limit on a command line.
+/// Well within every system's limit on a command line, also where a tool joins the names into one argument.
 const ARGUMENT_BYTES: usize = if cfg!(windows) { 24_000 } else { 120_000 };
-/// A hook's own; a command that inherited these would work on the user's repository and index.
-const GIT_VARIABLES: [&str; 7] = [
+/// A hook's own. With these, git would act on the user's repository and index in whatever folder a check ran it.
+const GIT_VARIABLES: [&str; 10] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -24,49 +27,158 @@ const GIT_VARIABLES: [&str; 7] = [
     "GIT_COMMON_DIR",
     "GIT_OBJECT_DIRECTORY",
     "GIT_CONFIG_PARAMETERS",
+    "GIT_AUTHOR_NAME",
+    "GIT_AUTHOR_EMAIL",
+    "GIT_AUTHOR_DATE",
 ];
+/// Some shells run no `EXIT` trap when a signal ends them.
+const EXIT_ON_SIGNALS: &str = "trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 143' TERM; ";
 
-pub(super) fn run(job: &Job<'_>, folder: &Path) -> Result<Ending> {
-    let started = Instant::now();
-    // A file, since a pipe would be held open by whatever the command leaves running.
-    let mut log = tempfile::tempfile().context("cannot make a temporary file for a command's output")?;
-    for arguments in batches(&job.arguments) {
-        let mut command = Command::new("sh");
-        command.args(["-c", job.script, "sh"]).args(arguments.iter().map(|path| path.to_os_str_lossy()));
-        command.current_dir(folder).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-        GIT_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
-        let mut group = Group::start(&mut command).context("cannot start `sh`")?;
-        let status = loop {
-            match group.leader.try_wait()? {
-                Some(status) => break status,
-                None if started.elapsed() >= job.timeout => return Ok(Ending::TimedOut(tail(&mut log)?)),
-                None => std::thread::sleep(
-                    (started.elapsed() / 10).clamp(Duration::from_micros(200), Duration::from_millis(50)),
-                ),
-            }
-        };
-        let how = match status.code() {
-            Some(0) => continue,
-            Some(126 | 127) => "could not run: a tool is missing".to_owned(),
-            Some(code) => format!("failed with exit code {code}"),
-            None => "was ended by a signal".to_owned(),
-        };
-        return Ok(Ending::Failed(how, tail(&mut log)?));
-    }
-    Ok(Ending::Passed)
+/// A name in the environment with its value; `None` unsets it.
+pub(super) type Variable = (OsString, Option<OsString>);
+
+#[derive(Clone)]
+pub(super) struct Launch {
+    pub folder: PathBuf,
+    pub variables: Vec<Variable>,
 }
 
-fn batches(arguments: &[BString]) -> Vec<&[BString]> {
-    let (mut batches, mut start, mut size) = (Vec::new(), 0, 0);
+/// Runs `jobs` side by side, and returns how each ended and what it printed.
+pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Exit, String)>> {
+    // First, so that it is dropped last: an interrupt takes effect once the commands are gone.
+    let interrupts = Interrupts::catch();
+    let (started, mut progress) = (Instant::now(), Progress::start());
+    let mut tasks = jobs.iter().map(|job| Task::new(job)).collect::<Result<Vec<_>>>()?;
+    loop {
+        for task in &mut tasks {
+            if interrupts.any_caught() || started.elapsed() >= task.job.timeout {
+                task.stop();
+            }
+            task.advance(launch)?;
+        }
+        if tasks.iter().all(Task::is_over) {
+            ensure!(!interrupts.any_caught(), "the checks were interrupted");
+            return tasks.into_iter().map(Task::ending).collect();
+        }
+        progress.show(tasks.iter().filter(|task| !task.is_over()).map(|task| task.job.name));
+        std::thread::sleep(
+            (started.elapsed() / 20).clamp(Duration::from_micros(50), Duration::from_millis(50)),
+        );
+    }
+}
+
+/// One job, as a process for each command line that its file names need.
+struct Task<'a> {
+    job: &'a Job<'a>,
+    command_lines: std::vec::IntoIter<&'a [BString]>,
+    running: Option<Group>,
+    asked_to_stop: Option<Instant>,
+    first_failure: Option<ExitStatus>,
+    /// A file, since a pipe would be held open by whatever the command leaves running.
+    log: File,
+}
+
+impl<'a> Task<'a> {
+    fn new(job: &'a Job<'a>) -> Result<Self> {
+        let log = tempfile::tempfile().context("cannot make a temporary file for a check's output")?;
+        let command_lines = command_lines(&job.arguments).into_iter();
+        Ok(Self { job, command_lines, running: None, asked_to_stop: None, first_failure: None, log })
+    }
+
+    fn is_over(&self) -> bool {
+        self.running.is_none() && (self.asked_to_stop.is_some() || self.command_lines.len() == 0)
+    }
+
+    fn stop(&mut self) {
+        if !self.is_over() && self.asked_to_stop.is_none() {
+            self.asked_to_stop = Some(Instant::now());
+            self.running.iter_mut().for_each(Group::ask_to_stop);
+        }
+    }
+
+    fn advance(&mut self, launch: &Launch) -> Result<()> {
+        if let Some(asked) = self.asked_to_stop {
+            self.running.take_if(|group| group.is_gone() || asked.elapsed() >= GRACE);
+            return Ok(());
+        }
+        if let Some(group) = &mut self.running {
+            let Some(status) = group.leader.try_wait()? else { return Ok(()) };
+            self.running = None;
+            match self.first_failure {
+                None if status.success() => self.discard_output()?,
+                None => self.first_failure = Some(status),
+                Some(_) => {}
+            }
+        }
+        if let Some(arguments) = self.command_lines.next() {
+            let mut command = self.command(arguments, launch)?;
+            self.running =
+                Some(Group::start(&mut command).context("cannot start `sh`, which runs the checks")?);
+        }
+        Ok(())
+    }
+
+    /// What a command line that passed has printed would only hide a later one's failure.
+    fn discard_output(&mut self) -> std::io::Result<()> {
+        if self.command_lines.len() > 0 {
+            self.log.set_len(0).and_then(|()| self.log.rewind())
+        } else {
+            Ok(())
+        }
+    }
+
+    fn command(&self, arguments: &[BString], launch: &Launch) -> Result<Command> {
+        let script = self.job.script;
+        let prelude = if script.contains("trap") { EXIT_ON_SIGNALS } else { "" };
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("{prelude}{script}"), "sh"]);
+        command.args(arguments.iter().map(|path| path.to_os_str_lossy())).current_dir(&launch.folder);
+        command.stdin(Stdio::null()).stdout(self.log.try_clone()?).stderr(self.log.try_clone()?);
+        GIT_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+        for (name, value) in &launch.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        Ok(command)
+    }
+
+    fn ending(mut self) -> Result<(Exit, String)> {
+        let output = tail(&mut self.log)?;
+        let exit = match self.first_failure.map(|status| status.code()) {
+            _ if self.asked_to_stop.is_some() => Exit::TimedOut,
+            None => Exit::Success,
+            Some(Some(126)) => Exit::NotExecutable,
+            Some(Some(127)) => Exit::MissingTool(missing_tool(&output)),
+            Some(Some(code)) => Exit::Code(code),
+            Some(None) => Exit::Signal,
+        };
+        Ok((exit, output))
+    }
+}
+
+fn command_lines(arguments: &[BString]) -> Vec<&[BString]> {
+    // Each also takes a final zero and a pointer.
+    const OVERHEAD: usize = 1 + size_of::<usize>();
+    let (mut lines, mut start, mut size) = (Vec::new(), 0, 0);
     for (index, argument) in arguments.iter().enumerate() {
         if size + argument.len() > ARGUMENT_BYTES {
-            batches.push(&arguments[start..index]);
+            lines.push(&arguments[start..index]);
             (start, size) = (index, 0);
         }
-        size += argument.len() + 9;
+        size += argument.len() + OVERHEAD;
     }
-    batches.push(&arguments[start..]);
-    batches
+    lines.push(&arguments[start..]);
+    lines
+}
+
+/// The program that a shell, `env` or `xargs` says it could not find.
+fn missing_tool(output: &str) -> Option<String> {
+    let endings = [": not found", ": command not found", ": No such file or directory"];
+    let complaint =
+        output.lines().rev().find_map(|line| endings.iter().find_map(|end| line.strip_suffix(end)))?;
+    Some(complaint.rsplit(": ").next()?.trim_matches(['\'', '‘', '’']).to_owned())
 }
 
 fn tail(log: &mut File) -> Result<String> {
@@ -80,57 +192,20 @@ fn tail(log: &mut File) -> Result<String> {
     Ok(anstream::adapter::strip_str(&whole_lines.to_str_lossy()).to_string().replace("\r\n", "\n"))
 }
 
-/// A command and its descendants, all ended when this is dropped.
-struct Group {
-    leader: Child,
-    #[cfg(unix)]
-    watchdog: Child,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-#[cfg(unix)]
-impl Group {
-    /// The watchdog kills its process group when our end of its pipe closes, so also if we are killed.
-    fn start(command: &mut Command) -> std::io::Result<Self> {
-        use std::os::unix::process::CommandExt;
-        let mut watch = Command::new("sh");
-        watch
-            .args(["-c", "read -r _; kill -s KILL 0"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let watchdog = watch.process_group(0).spawn()?;
-        Ok(Self { leader: command.process_group(watchdog.id().cast_signed()).spawn()?, watchdog })
+    #[test]
+    fn the_missing_tool_is_read_from_each_shells_words() {
+        for complaint in [
+            "sh: 1: ruff: not found",
+            "sh: line 1: ruff: command not found",
+            "xargs: ruff: No such file or directory",
+            "/usr/bin/env: ‘ruff’: No such file or directory",
+        ] {
+            assert_eq!(missing_tool(&format!("> lint\n{complaint}\ndone\n")).as_deref(), Some("ruff"));
+        }
+        assert_eq!(missing_tool("3 tests failed\n"), None);
     }
-
-    fn end(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.watchdog.wait();
-    }
-}
-
-#[cfg(not(unix))]
-impl Group {
-    fn start(command: &mut Command) -> std::io::Result<Self> {
-        Ok(Self { leader: command.spawn()? })
-    }
-
-    fn end(&mut self) {
-        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.leader.id().to_string()]).output();
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        self.end();
-        let _ = self.leader.kill();
-        let _ = self.leader.wait();
-    }
-}
-
-pub(super) fn link(source: &Path, link: &Path) -> std::io::Result<()> {
-    link.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(source, link);
-    #[cfg(not(unix))]
-    return std::os::windows::fs::symlink_dir(source, link);
 }

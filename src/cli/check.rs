@@ -8,11 +8,15 @@ use super::Output;
 use crate::evaluate::{self, Occasion};
 use crate::event::Event;
 use crate::finding::Outcome;
+use crate::gates::command::Coverage;
 use crate::git::{Repo, Staging};
 use crate::policy::Source;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Run every check of the policy afresh, on all files and not only the changed ones
+    #[arg(long)]
+    all: bool,
     /// Judge by this policy file, to try it before it takes effect
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -23,12 +27,13 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     let judge = || {
         let staging = Staging::start();
+        let coverage = if args.all { Coverage::All } else { Coverage::Changed };
         let occasion = args
             .policy
             .as_deref()
             .map(Source::from_file)
             .transpose()?
-            .map_or(Occasion::Check, Occasion::Trial);
+            .map_or(Occasion::Check(coverage), |policy| Occasion::Trial(policy, coverage));
         Ok(evaluate::judge(&Repo::open()?, &Event::Commit, Some(staging), &occasion))
     };
     args.output.emit("commit", judge())

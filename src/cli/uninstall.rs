@@ -14,6 +14,7 @@ pub fn run() -> Result<Outcome> {
     let done = install::uninstall(&repo, &mut notes);
     print(&notes)?;
     done?;
+    crate::checks::remove_checkouts(&repo);
     print(&["xp-hooks: uninstalled.".into()])?;
     Ok(Outcome::Pass)
 }

@@ -17,6 +17,7 @@ pub use streak::escalate;
 use crate::change::{Base, Destination, Stage, Subject, message};
 use crate::event::Event;
 use crate::finding::{Finding, Outcome, Report};
+use crate::gates::command::Coverage;
 use crate::git::{Oid, Repo, Staging};
 use crate::policy::Source;
 use crate::secrets;
@@ -32,9 +33,9 @@ pub enum Occasion {
     #[default]
     Real,
     /// `check`: nothing is committed.
-    Check,
+    Check(Coverage),
     /// `check --policy`: this policy judges, and nothing is remembered.
-    Trial(Source),
+    Trial(Source, Coverage),
 }
 
 /// Judges an event. A failure to decide is part of the report, so that every format can carry it.
@@ -46,7 +47,7 @@ pub fn judge(repo: &Repo, event: &Event, staging: Option<Staging>, occasion: &Oc
         Event::Push { .. } => "push",
     };
     let mut report = Report { action, ..Report::default() };
-    let trial = || if let Occasion::Trial(source) = occasion { Some(source.clone()) } else { None };
+    let trial = || if let Occasion::Trial(source, _) = occasion { Some(source.clone()) } else { None };
     let mut clean = CleanRefs::default();
     let mut judge = |case: Result<Case>| {
         let judged = case.and_then(|mut case| {
@@ -106,12 +107,16 @@ impl CleanRefs {
 
 fn judge_case(repo: &Repo, case: &Case, occasion: &Occasion, report: &mut Report) -> Result<()> {
     let (change, rules) = (case.change(repo, case.subject.stage.clone())?, &case.rules);
-    let runner = crate::checks::Shell::for_change(&change);
+    let coverage = match occasion {
+        Occasion::Real => Coverage::Changed,
+        Occasion::Check(coverage) | Occasion::Trial(_, coverage) => *coverage,
+    };
+    let runner = crate::checks::Shell::for_change(&change).covering(coverage);
     let outcome = Run::new(&change, rules, &runner).all_gates(|_| true)?;
     outcome.add_to(report);
     match occasion {
-        Occasion::Trial(_) => Ok(()),
-        Occasion::Check => outcome.remember(false),
+        Occasion::Trial(..) => Ok(()),
+        Occasion::Check(_) => outcome.remember(false),
         Occasion::Real => outcome.remember(report.outcome() == Outcome::Pass),
     }
 }

@@ -18,7 +18,9 @@ const SCALES: [&[&str]; 6] = [
     &["code", "design"],
 ];
 /// Keys that decide nothing, or only through other keys.
-const NEUTRAL: [&str; 5] = ["version", "presets", "fix", "timeout", "parallel"];
+const NEUTRAL: [&str; 6] = ["version", "presets", "fix", "timeout", "parallel", "copy"];
+/// Lists that take in everything while they are empty, so that their first item narrows them.
+const ALL_IF_EMPTY: [&str; 3] = ["when_changed", "branches", "types"];
 
 /// A line for each way in which `new` is looser than `old`, or is changed in a way that may be.
 pub fn between(old: &Rules, new: &Rules) -> Result<Vec<String>> {
@@ -29,9 +31,12 @@ pub fn between(old: &Rules, new: &Rules) -> Result<Vec<String>> {
 
 fn compare<'v>(path: &mut Vec<&'v str>, old: &'v Value, new: &'v Value, found: &mut Vec<String>) {
     let (key, more_is_looser) = (path.join("."), is_looser_when_more(path));
-    if old == new || path.last().is_some_and(|last| NEUTRAL.contains(last)) {
+    let is_one_of = |keys: &[&str]| path.last().is_some_and(|last| keys.contains(last));
+    // A table's name is the user's choice: a check may be called `fix`.
+    if old == new || (is_one_of(&NEUTRAL) && !old.is_object()) {
         return;
     }
+    let all_if_empty = is_one_of(&ALL_IF_EMPTY) && path[0] != "exempt";
     let looser = match (old, new) {
         (Value::Object(before), Value::Object(after)) => {
             for name in before.keys().chain(after.keys().filter(|name| !before.contains_key(*name))) {
@@ -43,6 +48,12 @@ fn compare<'v>(path: &mut Vec<&'v str>, old: &'v Value, new: &'v Value, found: &
         }
         (Value::Null, _) => more_is_looser.then(|| format!("adds {key}")).filter(|_| !new.is_number()),
         (_, Value::Null) => (!more_is_looser || old.is_number()).then(|| format!("removes {key}")),
+        (Value::Array(before), Value::Array(after)) if all_if_empty && before.is_empty() => {
+            (!more_is_looser).then(|| format!("{key} is narrowed to {}", crate::text::list(after)))
+        }
+        (Value::Array(_), Value::Array(after)) if all_if_empty && after.is_empty() && more_is_looser => {
+            Some(format!("{key} allows any"))
+        }
         (Value::Array(before), Value::Array(after)) => {
             let (from, without, verb) =
                 if more_is_looser { (after, before, "gains") } else { (before, after, "loses") };

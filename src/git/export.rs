@@ -1,43 +1,126 @@
-//! Checking a tree out somewhere else, without touching the user's files or index.
+//! Checking a tree out somewhere else as a repository of its own, without touching the user's files or index.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use bstr::ByteSlice;
 
-use super::{Oid, Repo, Snapshot, program};
+use super::{Oid, Repo, Snapshot, WorkTree, program};
+use crate::{files, text};
 
-/// Settings that would leave files out, or tie the private index to the user's working tree.
-const PLAIN: [&str; 6] = [
+/// Settings that would leave files out, tie the private index to the user's working tree, or run the user's hooks.
+const PLAIN: [&str; 8] = [
     "core.sparseCheckout=false",
     "index.sparse=false",
     "core.splitIndex=false",
     "core.fsmonitor=false",
+    "core.ignoreStat=false",
     "core.untrackedCache=false",
+    "core.hooksPath=/dev/null",
     "submodule.recurse=false",
 ];
 
+pub struct Export {
+    /// A stored tree, for the files and the index.
+    pub tree: Oid,
+    /// The commit for HEAD; `None` before the first one.
+    pub head: Option<Oid>,
+    /// The branch that HEAD names; `None` detaches it.
+    pub branch: Option<String>,
+    pub folder: PathBuf,
+    /// A file outside `folder` that keeps track, so that only differences are written.
+    pub index: PathBuf,
+    pub leftovers: Leftovers,
+}
+
+/// What becomes of the ignored files that earlier commands left in the folder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Leftovers {
+    Keep,
+    Remove,
+}
+
 impl Repo {
-    /// The id of the tree that holds `files`; for staged ones, git writes it.
-    pub fn tree_of(&self, files: &Snapshot) -> Result<Oid> {
-        files.tree().map_or_else(|| self.parse_id(self.run(["write-tree"])?.trim_ascii()), Ok)
+    /// Makes a folder hold a tree, and at most ignored files besides. The caller has the folder to itself.
+    pub fn export(&self, export: &Export) -> Result<WorkTree<'_>> {
+        let checkout = WorkTree {
+            repo: self,
+            folder: export.folder.clone(),
+            index: export.index.clone(),
+            settings: &PLAIN,
+        };
+        fs::create_dir_all(&export.folder)?;
+        // Any lock was left by a run that was killed.
+        files::remove(&export.index.with_extension("lock"))?;
+        files::remove(&export.folder.join(".git"))?;
+        program::output(checkout.git().args(["read-tree", "--reset", "-u", &export.tree.to_string()]))?;
+        let clean = if export.leftovers == Leftovers::Keep { "-ffdq" } else { "-ffdqx" };
+        program::output(checkout.git().args(["clean", clean]))?;
+        self.write_git_dir(export)?;
+        self.export_submodules(export)?;
+        Ok(checkout)
     }
 
-    /// Makes `folder` hold `tree`, and at most ignored files besides. `index` keeps track, so that only differences are written.
-    pub fn export(&self, tree: Oid, folder: &Path, index: &Path, keep_ignored: bool) -> Result<()> {
-        // The caller has the folder to itself, so any lock was left by a run that was killed.
-        let _ = std::fs::remove_file(index.with_extension("lock"));
-        for args in [
-            &["read-tree", "--reset", "-u", &tree.to_string()][..],
-            &["clean", if keep_ignored { "-ffdq" } else { "-ffdqx" }],
-        ] {
-            let mut command = program::git();
-            command
-                .current_dir(folder)
-                .env("GIT_DIR", self.git_dir())
-                .env("GIT_WORK_TREE", folder)
-                .env("GIT_INDEX_FILE", index);
-            program::output(command.args(PLAIN.iter().flat_map(|setting| ["-c", setting])).args(args))?;
+    /// A repository that reads this one's objects and has copies of its refs, so that no write reaches the user's.
+    fn write_git_dir(&self, export: &Export) -> Result<()> {
+        let git_dir = export.folder.join(".git");
+        let write = |name: &str, content: &[u8]| files::write_quickly(&git_dir.join(name), content);
+        let format = match export.tree.as_bytes().len() {
+            32 => "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n",
+            _ => "",
+        };
+        write("config", format!("{format}[core]\nhooksPath = /dev/null\n[gc]\nauto = 0\n").as_bytes())?;
+        write("objects/info/alternates", self.common_dir().join("objects").as_os_str().as_encoded_bytes())?;
+        let listing =
+            ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"];
+        write("packed-refs", &program::output(self.git().env("GIT_DIR", self.git_dir()).args(listing))?)?;
+        fs::create_dir_all(git_dir.join("refs"))?;
+        let branch = format!("refs/heads/{}", export.branch.as_deref().unwrap_or("main"));
+        let head = match export.head {
+            Some(commit) if export.branch.is_none() => commit.to_string(),
+            commit => {
+                commit.map(|commit| write(&branch, format!("{commit}\n").as_bytes())).transpose()?;
+                format!("ref: {branch}")
+            }
+        };
+        write("HEAD", format!("{head}\n").as_bytes())?;
+        for name in ["shallow", "info/exclude", "info/attributes"] {
+            files::read(&self.common_dir().join(name))?.map(|content| write(name, &content)).transpose()?;
+        }
+        fs::copy(&export.index, git_dir.join("index"))?;
+        Ok(())
+    }
+
+    /// A submodule that the user's clone has not fetched stays empty, as it is there.
+    fn export_submodules(&self, export: &Export) -> Result<()> {
+        let files = Snapshot::of_tree(export.tree);
+        let (Some(workdir), Some(_)) = (self.workdir(), self.entry(&files, ".gitmodules")?) else {
+            return Ok(());
+        };
+        for (path, entry) in self.files(&files, "")?.into_iter().filter(|(_, entry)| !entry.is_blob()) {
+            let folder = export.folder.join(path.to_path_lossy());
+            let fetched = Self::open_submodule(&workdir.join(path.to_path_lossy()))
+                .and_then(|submodule| Some((submodule.commit(entry.id).ok()?, submodule)));
+            let Some((commit, submodule)) = fetched else {
+                files::remove(&folder)?;
+                fs::create_dir_all(&folder)?;
+                continue;
+            };
+            let index = format!("index-{:.16}", text::sha256(folder.as_os_str().as_encoded_bytes()));
+            submodule.export(&Export {
+                tree: commit.tree,
+                head: Some(commit.id),
+                branch: None,
+                folder,
+                index: export.index.with_file_name(index),
+                leftovers: export.leftovers,
+            })?;
         }
         Ok(())
+    }
+
+    fn open_submodule(folder: &Path) -> Option<Self> {
+        Some(Self { inner: git2::Repository::open(folder).ok()?, any_owner: false })
     }
 }

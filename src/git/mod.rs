@@ -10,6 +10,8 @@ mod program;
 mod refs;
 pub mod settings;
 mod snapshot;
+mod tree_id;
+mod work_tree;
 
 use std::path::{Path, PathBuf};
 use std::sync::Once;
@@ -17,9 +19,11 @@ use std::sync::Once;
 use anyhow::{Context, Result};
 pub use git2::Oid;
 
+pub use export::{Export, Leftovers};
 pub use index::Staging;
 pub use objects::{Commit, Tag, blob_id, is_damage};
 pub use snapshot::{Delta, Entry, Snapshot};
+pub use work_tree::{Differences, Interest, WorkTree};
 
 pub struct Repo {
     inner: git2::Repository,

@@ -70,6 +70,11 @@ impl Policy {
         Ok(())
     }
 
+    /// Whether a change to `path` makes the project's checks due, as code that is excused from evidence still does.
+    pub fn calls_for_checks(&self, path: &[u8]) -> bool {
+        self.is_code(path) || (self.settings.exempt.paths.matches(path) && !is_prose(path))
+    }
+
     /// Code is every path that is not exempt.
     pub fn is_code(&self, path: &[u8]) -> bool {
         let exempt = &self.settings.exempt;

@@ -214,7 +214,7 @@ fn imports_point_one_way() {
         ("guard", &["install", "evaluate", "policy", "git"]),
         ("install", &["evaluate", "policy", "git"]),
         ("evaluate", &[&below_gates[..], &["gates", "event", "checks"]].concat()),
-        ("checks", &["gates", "change", "policy", "git"]),
+        ("checks", &["gates", "change", "policy", "secrets", "git"]),
         ("gates", &below_gates),
         ("evidence", &["change", "policy", "git"]),
         ("change", &["event", "policy", "git"]),

@@ -1,0 +1,46 @@
+//! Telling the user, on standard error, that a slow check is still running.
+
+use std::io::{IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use crate::text;
+
+const QUIET_FOR: Duration = Duration::from_secs(2);
+/// A terminal gets one line, which is rewritten. A log gets a new line now and then.
+const REDRAW: Duration = Duration::from_secs(1);
+const REPEAT: Duration = Duration::from_secs(30);
+const CLEAR_LINE: &str = "\r\x1b[K";
+
+pub(super) struct Progress {
+    started: Instant,
+    next: Duration,
+    must_clear: bool,
+}
+
+impl Progress {
+    pub fn start() -> Self {
+        Self { started: Instant::now(), next: QUIET_FOR, must_clear: false }
+    }
+
+    pub fn show<'a>(&mut self, running: impl Iterator<Item = &'a str>) {
+        let elapsed = self.started.elapsed();
+        if elapsed < self.next {
+            return;
+        }
+        let names = text::list(running.map(str::escape_debug));
+        let line = format!("xp-hooks: running {} ({} s)", crate::secrets::redact(&names), elapsed.as_secs());
+        let mut stderr = std::io::stderr();
+        self.must_clear = stderr.is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb");
+        self.next = elapsed + if self.must_clear { REDRAW } else { REPEAT };
+        let _ =
+            if self.must_clear { write!(stderr, "{CLEAR_LINE}{line}") } else { writeln!(stderr, "{line}") };
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.must_clear {
+            let _ = write!(std::io::stderr(), "{CLEAR_LINE}");
+        }
+    }
+}

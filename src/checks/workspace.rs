@@ -1,0 +1,208 @@
+//! Where checks run: choosing the place, making it hold the judged content, and seeing what they did to it.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use bstr::{BString, ByteSlice};
+
+use super::cache::Slot;
+use super::dependencies;
+use super::process::Launch;
+use crate::gates::command::{Edits, Job};
+use crate::git::{Export, Interest, Leftovers, Oid, Repo, Snapshot, WorkTree};
+use crate::policy::Paths;
+use crate::text;
+
+const MOST_PATCH_LINES: usize = 200;
+/// The lines of a private key are at least this long.
+const KEY_LINE: usize = 60;
+
+/// What is judged.
+pub(super) struct Content<'a> {
+    pub repo: &'a Repo,
+    pub files: &'a Snapshot,
+    /// The id of `files`, which may not be stored yet.
+    pub tree: Oid,
+    pub head: Option<Oid>,
+    pub branch: Option<&'a str>,
+    /// Whether `files` came from the index, and not from a commit.
+    pub is_staged: bool,
+}
+
+/// Why checks cannot run in the working tree.
+#[derive(Debug, Clone)]
+pub(super) struct Mismatch {
+    /// Follows the word "because".
+    pub reason: String,
+    /// Changes when the files that differ do.
+    pub digest: String,
+}
+
+impl Mismatch {
+    pub fn find(content: &Content<'_>, jobs: &[Job<'_>]) -> Result<Option<Self>> {
+        let Some(tree) = content.repo.work_tree().filter(WorkTree::is_discoverable) else {
+            return Ok(Some(Self::plain(
+                "there is no working tree in which tools would find this repository",
+            )));
+        };
+        let mut found = tree.differences(Interest::AllFiles)?;
+        if !content.is_staged {
+            found.modified.extend(tree.staged_against(content.tree)?);
+        }
+        found.modified.sort();
+        found.modified.dedup();
+        found.untracked.sort();
+        let judged = if content.is_staged { "what is staged" } else { "the judged commit" };
+        let reason = if !found.modified.is_empty() {
+            format!("the working tree differs from {judged} in {}", text::list(&found.modified))
+        } else if !found.untracked.is_empty() {
+            format!("the working tree has untracked files: {}", text::list(&found.untracked))
+        } else {
+            // Handing that index on would let any repository that a test makes write into it.
+            let needs_index = jobs.iter().any(|job| reads_index(job.script)) && tree.has_temporary_index();
+            return Ok(needs_index.then(|| Self::plain("git would not see there what this commit stages")));
+        };
+        let paths = found.modified.iter().chain(&found.untracked);
+        let stamps: Vec<_> =
+            paths.map(|path| (path, stamp(&tree.folder.join(path.to_path_lossy())))).collect();
+        Ok(Some(Self { reason, digest: text::sha256(format!("{stamps:?}")) }))
+    }
+
+    fn plain(reason: &str) -> Self {
+        Self { reason: reason.to_owned(), digest: text::sha256(reason) }
+    }
+}
+
+fn reads_index(script: &str) -> bool {
+    script.split(|c: char| !c.is_alphanumeric()).any(|word| word == "git" || word == "staged")
+}
+
+type Stamp = Option<(u64, SystemTime)>;
+
+fn stamp(file: &Path) -> Stamp {
+    let found = file.symlink_metadata().ok()?;
+    Some((found.len(), found.modified().ok()?))
+}
+
+pub(super) struct Workspace<'a> {
+    content: &'a Content<'a>,
+    dependencies: &'a Paths,
+    leftovers: Leftovers,
+    mismatch: Option<Mismatch>,
+    checkout: Option<Checkout<'a>>,
+    /// Of the user's index, when it was last known to hold the judged content.
+    index: Stamp,
+}
+
+struct Checkout<'a> {
+    tree: WorkTree<'a>,
+    launch: Launch,
+    slot: Slot,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(
+        content: &'a Content<'a>,
+        dependencies: &'a Paths,
+        leftovers: Leftovers,
+        mismatch: Option<Mismatch>,
+    ) -> Self {
+        let index = content.repo.work_tree().and_then(|tree| stamp(&tree.index));
+        Self { content, dependencies, leftovers, mismatch, checkout: None, index }
+    }
+
+    /// `None` while checks run in the working tree.
+    pub fn mismatch(&self) -> Option<&Mismatch> {
+        self.mismatch.as_ref()
+    }
+
+    /// Makes the place ready for the next checks.
+    pub fn prepare(&mut self) -> Result<Launch> {
+        if self.mismatch.is_none() {
+            return Ok(Launch {
+                folder: self.content.repo.require_workdir()?.to_owned(),
+                variables: Vec::new(),
+            });
+        }
+        let checkout = match self.checkout.take() {
+            // What one check installs or builds is there for the next, as it would be by hand.
+            Some(used) => Checkout { tree: self.export(&used.slot, Leftovers::Keep)?, ..used },
+            None => {
+                let slot = Slot::reserve(self.content.repo)?;
+                let tree = self.export(&slot, self.leftovers)?;
+                let variables =
+                    dependencies::provide(self.content, self.dependencies, &tree.folder, &slot.folder)
+                        .context(
+                            "cannot copy the installed dependencies into the checkout where checks run",
+                        )?;
+                Checkout { launch: Launch { folder: tree.folder.clone(), variables }, tree, slot }
+            }
+        };
+        Ok(self.checkout.insert(checkout).launch.clone())
+    }
+
+    fn export(&self, slot: &Slot, leftovers: Leftovers) -> Result<WorkTree<'a>> {
+        let Content { repo, files, head, branch, .. } = *self.content;
+        repo.export(&Export {
+            tree: repo.store_tree(files)?,
+            head,
+            branch: branch.map(str::to_owned),
+            folder: slot.folder.join("checkout"),
+            index: slot.folder.join("index"),
+            leftovers,
+        })
+        .with_context(|| format!("cannot make a checkout in {}; it is safe to delete", slot.folder.display()))
+    }
+
+    /// What the checks just run did to tracked files. If that was to the user's, later checks get a checkout.
+    pub fn edits(&mut self) -> Result<Option<Edits>> {
+        let Content { repo, files, .. } = *self.content;
+        let own = repo.work_tree();
+        let tree = self.checkout.as_ref().map(|checkout| &checkout.tree).or(own.as_ref());
+        let tree = tree.context("checks ran in no working tree")?;
+        let mut paths = tree.differences(Interest::TrackedFiles)?.modified;
+        let mut restaged = Vec::new();
+        if self.checkout.is_none() && stamp(&tree.index) != self.index {
+            restaged = tree.staged_against(repo.store_tree(files)?)?;
+            self.index = stamp(&tree.index);
+        }
+        paths.extend(restaged.iter().cloned());
+        if paths.is_empty() {
+            return Ok(None);
+        }
+        paths.sort();
+        paths.dedup();
+        let before = repo.store_tree(files)?;
+        let edits = Edits {
+            patch: excerpt(&tree.patch_from(before)?),
+            paths,
+            before,
+            are_staged: !restaged.is_empty(),
+        };
+        self.mismatch.get_or_insert_with(|| Mismatch {
+            reason: "an earlier check changed the working tree".to_owned(),
+            digest: text::sha256(&edits.patch),
+        });
+        Ok(Some(edits))
+    }
+}
+
+/// The start of a patch. A few lines from the middle of a private key could not be recognised and masked later.
+fn excerpt(patch: &BString) -> String {
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || c == '+' || c == '/';
+    let patch = patch.to_str_lossy();
+    let mut lines =
+        patch.lines().filter(|line| !line.starts_with("diff --git ") && !line.starts_with("index "));
+    let mut shown = Vec::new();
+    let mut follows_key_line = false;
+    for line in lines.by_ref().take(MOST_PATCH_LINES) {
+        let is_key_line = line.split(|c| !is_base64(c)).any(|run| run.len() >= KEY_LINE);
+        // A key's last line is short.
+        let is_key_end = follows_key_line && line.trim_matches([' ', '\t', '-', '=']).chars().all(is_base64);
+        shown.push(if is_key_line || is_key_end { "[a line of encoded data]" } else { line });
+        follows_key_line = is_key_line;
+    }
+    let more = Some(lines.count()).filter(|more| *more > 0).map(|more| format!("\n({more} more lines)"));
+    shown.join("\n") + &more.unwrap_or_default()
+}

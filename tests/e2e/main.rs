@@ -15,6 +15,7 @@ mod pushes;
 mod reports;
 mod secret;
 mod signatures;
+mod stored;
 mod support;
 mod verdicts;
 mod ways_forward;

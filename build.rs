@@ -12,9 +12,9 @@ use toml::{Table, Value};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const KEYS: [&str; 15] = [
-    "what", "pattern", "keywords", "vendor", "files", "glued", "weak", "broad", "gitleaks", "needs", "shape",
-    "live", "wrapped", "yes", "no",
+const KEYS: &[&str] = &[
+    "what", "pattern", "keywords", "vendor", "files", "glued", "weak", "broad", "needs", "shape", "live",
+    "wrapped", "yes", "no",
 ];
 
 fn main() -> Result<()> {
@@ -51,8 +51,9 @@ fn rule_source(id: &str, rule: &Value) -> Result<String> {
         let items = table.get(key).and_then(Value::as_array).into_iter().flatten();
         items.filter_map(Value::as_str).map(str::to_ascii_lowercase).collect()
     };
-    let pattern = text("pattern").unwrap_or_default();
-    let hir = ParserBuilder::new().unicode(false).utf8(false).build().parse(pattern)?;
+    let written = text("pattern").unwrap_or_default();
+    let pattern = if table.contains_key("vendor") { format!("^(?:{written})$") } else { written.to_owned() };
+    let hir = ParserBuilder::new().unicode(false).utf8(false).build().parse(&pattern)?;
     let trigger = if table.contains_key("vendor") {
         format!("Vendor(&{:?})", list("vendor"))
     } else if table.contains_key("files") {
@@ -72,7 +73,7 @@ fn rule_source(id: &str, rule: &Value) -> Result<String> {
     alphabet[0] &= !(1 << b'\n');
     Ok(format!(
         "Rule {{ id: {id:?}, description: {:?}, pattern: {pattern:?}, trigger: Trigger::{trigger}, \
-         alphabet: {alphabet:?}, shortest: {}, needs: {:?}, glued: {}, weak: {}, broad: {}, live: {}, wrapped: {}, gitleaks: &{:?} }}",
+         alphabet: {alphabet:?}, shortest: {}, needs: {:?}, glued: {}, weak: {}, broad: {}, live: {}, wrapped: {} }}",
         text("what").ok_or("`what` is missing")?,
         hir.properties().minimum_len().unwrap_or(0),
         text("needs").unwrap_or_default(),
@@ -81,7 +82,6 @@ fn rule_source(id: &str, rule: &Value) -> Result<String> {
         flag("broad"),
         flag("live"),
         flag("wrapped"),
-        list("gitleaks"),
     ))
 }
 

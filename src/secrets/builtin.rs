@@ -40,8 +40,6 @@ pub struct Rule {
     pub live: bool,
     /// The match is a private key's first line, and more may follow.
     pub wrapped: bool,
-    /// What gitleaks calls this rule.
-    pub gitleaks: &'static [&'static str],
 }
 
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));

@@ -31,6 +31,7 @@ use serde::{Deserialize, Serialize};
 
 use self::archive::Format;
 use self::custom::Custom;
+pub use self::custom::gitleaks_ids;
 use self::decode::wide;
 pub use self::digest::Former;
 use self::pass::{Pass, Site};

@@ -107,7 +107,9 @@ fn matches(index: usize, text: &[u8], offset: usize) -> impl Iterator<Item = (Ra
 fn is_name_like(token: &[u8]) -> bool {
     let is_key_id = token.iter().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
         && token.iter().any(u8::is_ascii_digit);
-    !is_key_id && looks::is_wordy(token)
+    // A line of a protein's sequence, say.
+    let is_sequence = token.len() >= 48 && token.iter().all(u8::is_ascii_uppercase);
+    is_sequence || !is_key_id && looks::is_wordy(token)
 }
 
 /// Judges a token without its prefix too, which would otherwise count as unpredictable.
@@ -140,6 +142,8 @@ fn is_in_blob(text: &[u8], whole: &Range<usize>) -> bool {
         && joined.iter().any(u8::is_ascii_uppercase)
         && joined.iter().any(u8::is_ascii_lowercase)
         && !looks::is_wordy(joined);
-    !has_separator && (is_data(left) || is_data(right))
+    let extra = joined.len() + leading(right, is_base64);
+    let is_wrapped_line = extra > 0 && matches!(whole.len() + extra, 60 | 64 | 76);
+    !has_separator && (is_data(left) || is_data(right) || is_wrapped_line)
         || whole.len() < 32 && follows_data && matches!(left.last(), Some(b'-' | b'_'))
 }

@@ -54,6 +54,21 @@ fn cell(text: &str) -> String {
 }
 
 #[test]
+fn the_gitleaks_page_lists_every_id() {
+    use xp_hooks::secrets::gitleaks_ids::{self, Meaning};
+    let mut table = "\n| gitleaks | xp-hooks | Only where |\n|---|---|---|\n".to_owned();
+    for known in gitleaks_ids::all() {
+        let (ours, only) = match &known.meaning {
+            Meaning::Findings { rules, only } => (format!("`{}`", rules.replace(',', "`, `")), only.as_ref()),
+            Meaning::Nothing(reason) => (format!("None. {reason}"), None),
+        };
+        let only = only.map(|only| format!("the {} matches `{}`", only.part, cell(only.pattern)));
+        writeln!(table, "| `{}` | {ours} | {} |", known.id, only.unwrap_or_default()).unwrap();
+    }
+    assert_current("docs/gitleaks-rules.md", &table);
+}
+
+#[test]
 fn the_codes_page_lists_the_registry() {
     let mut table = "\n| Code | Meaning | To clear it |\n|---|---|---|\n".to_owned();
     for code in xp_hooks::gates::codes() {

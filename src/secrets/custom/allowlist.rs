@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::gitleaks_ids::Sighting;
 use super::pattern::Pattern;
-use super::{Custom, Scope};
+use super::{Custom, Kind, Scope, default_paths};
 use crate::secrets::bytes::{Lines, contains};
 use crate::secrets::candidate::{Candidate, RuleRef};
 use crate::secrets::looks::entropy;
@@ -23,6 +24,7 @@ pub struct Allowlist {
     pub needs_all: bool,
     pub commits: Vec<String>,
     pub paths: Vec<Pattern>,
+    pub has_default_paths: bool,
     pub regexes: Vec<Pattern>,
     pub target: Target,
     pub stopwords: Vec<String>,
@@ -32,8 +34,11 @@ impl Allowlist {
     fn has_path(&self, path: &[u8]) -> bool {
         // An archive's members are covered by its own path too.
         let outer = path.split(|&byte| byte == b'!').next().unwrap_or(path);
-        !path.is_empty()
-            && self.paths.iter().any(|it| it.is_match(path) || outer.len() < path.len() && it.is_match(outer))
+        let is_listed = |path: &[u8]| {
+            self.has_default_paths && default_paths::has(path)
+                || self.paths.iter().any(|it| it.is_match(path))
+        };
+        !path.is_empty() && (is_listed(path) || outer.len() < path.len() && is_listed(outer))
     }
 
     /// Excuses everything at this path, whatever the rule, value or commit.
@@ -74,19 +79,19 @@ impl<'a> Judge<'a> {
 
     /// `None` if it is excused; else the commits in which it would be.
     pub fn candidate(&mut self, candidate: &Candidate, number: usize, line: &[u8]) -> Option<Vec<String>> {
-        let custom = self.custom;
-        let mut limits = custom.limits.iter().filter(|limit| limit.rules.contains(&candidate.rule));
+        let (custom, seen) = (self.custom, Sighting { candidate, path: self.path, line });
+        let mut limits = custom.limits.iter().filter(|limit| Kind::is_among(&limit.kinds, seen));
         let is_outside = limits.any(|limit| {
             limit.entropy.is_some_and(|least| entropy(&candidate.value) <= least)
                 || limit.path.as_ref().is_some_and(|path| !path.is_match(self.path))
         });
         let is_replaced = custom.replaces_builtin && matches!(candidate.rule, RuleRef::Builtin(_));
-        if is_outside || is_replaced || custom.disabled.contains(&candidate.rule) {
+        if is_outside || is_replaced || Kind::is_among(&custom.disabled, seen) {
             return None;
         }
         let mut commits = Vec::new();
         for (index, list) in custom.allowlists.iter().enumerate() {
-            if list.scope.as_ref().is_some_and(|rules| !rules.contains(&candidate.rule)) {
+            if list.scope.as_ref().is_some_and(|kinds| !Kind::is_among(kinds, seen)) {
                 continue;
             }
             let tests = self.tests(index, candidate, number, line);
@@ -112,7 +117,7 @@ impl<'a> Judge<'a> {
         let list = &self.custom.allowlists[index];
         let matches = |text: &[u8]| !text.is_empty() && list.regexes.iter().any(|regex| regex.is_match(text));
         [
-            (!list.paths.is_empty()).then(|| list.has_path(self.path)),
+            (list.has_default_paths || !list.paths.is_empty()).then(|| list.has_path(self.path)),
             (!list.stopwords.is_empty())
                 .then(|| list.stopwords.iter().any(|word| contains(&candidate.value, word))),
             (!list.regexes.is_empty()).then(|| match list.target {

@@ -2,21 +2,19 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
-use toml::{Table, Value};
+use toml::Table;
 
 use super::allowlist::{Allowlist, Target};
 use super::pattern::Pattern;
 use super::rule::{Required, Rule};
-use super::{Custom, Limit, Scope, builtin_named};
-use crate::secrets::builtin::RULES;
-use crate::secrets::candidate::RuleRef;
+use super::{Custom, Kind, Limit, Scope, Source, gitleaks_ids, loose};
 use crate::secrets::{Gitleaks, OwnRule};
 use crate::text::line_at;
 
-const SOURCE: &str = ".gitleaks.toml";
+const SOURCE: Source = Source::Gitleaks;
 const MAX_EXTENDS: usize = 4;
 
-// gitleaks ignores the letter case of keys, so they are lowered before they are read.
+// Keys are lowered before they are read.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Config {
@@ -74,12 +72,15 @@ pub fn load(file: Gitleaks, custom: &mut Custom) -> Result<()> {
     for rule in &full {
         custom.rules.push(new_rule(rule, &full, first)?);
         if config.extend.usedefault == Some(true) && rule.regex.is_some() {
-            custom.disabled.extend(builtin_named(&rule.id).filter(is_one_gitleaks_rule));
+            custom.disabled.extend(gitleaks_ids::named(&rule.id).into_iter().flat_map(Kind::of_gitleaks));
         }
     }
     // A file that merely forgets `[extend]` must not switch the built-in rules off.
     if config.extend.usedefault == Some(false) && !full.is_empty() {
         custom.replaces_builtin = true;
+    }
+    if config.extend.usedefault == Some(true) {
+        custom.allowlists.push(Allowlist { has_default_paths: true, ..Allowlist::default() });
     }
     for rule in partial {
         let path = rule
@@ -88,12 +89,12 @@ pub fn load(file: Gitleaks, custom: &mut Custom) -> Result<()> {
             .map(Pattern::new)
             .transpose()
             .with_context(|| format!("rule `{}`", rule.id))?;
-        let rules = custom.resolve(&rule.id, SOURCE);
-        custom.limits.push(Limit { rules, entropy: rule.entropy, path });
+        let kinds = custom.resolve(&rule.id, SOURCE);
+        custom.limits.push(Limit { kinds, entropy: rule.entropy, path });
     }
     for id in &config.extend.disabledrules {
-        let rules = custom.resolve(id, SOURCE);
-        custom.disabled.extend(rules);
+        let kinds = custom.resolve(id, SOURCE);
+        custom.disabled.extend(kinds);
     }
     for rule in &config.rules {
         for list in &rule.allowlists {
@@ -127,12 +128,7 @@ pub fn fragments(text: &str) -> impl Iterator<Item = String> {
 
 /// Otherwise it adjusts a built-in rule.
 fn defines_rule(rule: &RuleConfig) -> bool {
-    rule.regex.is_some() || rule.path.is_some() && builtin_named(&rule.id).next().is_none()
-}
-
-/// A built-in rule that stands for several of gitleaks' is not replaced by an override of one.
-fn is_one_gitleaks_rule(rule: &RuleRef) -> bool {
-    matches!(rule, RuleRef::Builtin(index) if RULES[*index].gitleaks.len() <= 1)
+    rule.regex.is_some() || rule.path.is_some() && Kind::built_in(&rule.id, SOURCE).is_none()
 }
 
 fn read(file: Gitleaks, depth: usize) -> Result<Config> {
@@ -145,7 +141,7 @@ fn read(file: Gitleaks, depth: usize) -> Result<Config> {
             error.message()
         )
     })?;
-    let mut config: Config = normalized(Value::Table(table)).try_into()?;
+    let mut config: Config = loose::normalized(table).try_into()?;
     let path = std::mem::take(&mut config.extend.path);
     if path.is_empty() {
         return Ok(config);
@@ -153,23 +149,6 @@ fn read(file: Gitleaks, depth: usize) -> Result<Config> {
     ensure!(depth < MAX_EXTENDS, "`[extend] path` goes through more than {MAX_EXTENDS} files");
     let base = (file.read)(&path).and_then(|text| read(Gitleaks { text: &text, ..file }, depth + 1));
     Ok(extended(base.with_context(|| format!("`[extend] path` {path}"))?, config))
-}
-
-/// Lowers keys, and turns the older `allowlist` into `allowlists`.
-fn normalized(value: Value) -> Value {
-    match value {
-        Value::Array(items) => Value::Array(items.into_iter().map(normalized).collect()),
-        Value::Table(table) => {
-            let mut table: Table =
-                table.into_iter().map(|(key, value)| (key.to_lowercase(), normalized(value))).collect();
-            let lists = ["allowlist", "allowlists"].into_iter().filter_map(|key| table.remove(key));
-            let lists =
-                lists.flat_map(|value| value.as_array().cloned().unwrap_or_else(|| vec![value])).collect();
-            table.insert("allowlists".into(), Value::Array(lists));
-            Value::Table(table)
-        }
-        other => other,
-    }
 }
 
 fn extended(mut base: Config, config: Config) -> Config {
@@ -188,6 +167,7 @@ fn extended(mut base: Config, config: Config) -> Config {
         old.required.extend(rule.required);
         old.allowlists.extend(rule.allowlists);
     }
+    base.extend.usedefault = base.extend.usedefault.or(config.extend.usedefault.filter(|&wanted| wanted));
     base.allowlists.extend(config.allowlists);
     base.extend.disabledrules.extend(config.extend.disabledrules);
     base
@@ -224,6 +204,7 @@ fn allowlist(config: &AllowlistConfig, scope: Scope) -> Result<Option<Allowlist>
         |sources: &[String]| sources.iter().map(|source| Pattern::new(source)).collect::<Result<Vec<_>>>();
     let list = Allowlist {
         scope,
+        has_default_paths: false,
         needs_all: match config.condition.to_uppercase().as_str() {
             "" | "OR" | "||" => false,
             "AND" | "&&" => true,

@@ -1,8 +1,12 @@
 //! What a team adds to the built-in rules: its own rules, allowlists and switches.
 
 mod allowlist;
+mod default_paths;
 mod gitleaks;
+pub mod gitleaks_ids;
 pub mod go_pattern;
+mod kind;
+mod loose;
 pub mod pattern;
 mod rule;
 
@@ -11,6 +15,7 @@ use anyhow::{Context, Result};
 
 use self::allowlist::Allowlist;
 pub use self::allowlist::Judge;
+use self::kind::{Kind, Source};
 use self::pattern::Pattern;
 use self::rule::Rule;
 use super::builtin::RULES;
@@ -18,8 +23,8 @@ use super::candidate::{Candidate, RuleRef};
 use super::{Gitleaks, Options};
 use crate::text::closest;
 
-/// The rules that something applies to; `None` for all.
-type Scope = Option<Vec<RuleRef>>;
+/// The kinds that something applies to; `None` for all.
+type Scope = Option<Vec<Kind>>;
 
 #[derive(Default)]
 pub struct Custom {
@@ -28,7 +33,7 @@ pub struct Custom {
     keywords: Option<(AhoCorasick, Vec<usize>)>,
     allowlists: Vec<Allowlist>,
     limits: Vec<Limit>,
-    disabled: Vec<RuleRef>,
+    disabled: Vec<Kind>,
     /// `.gitleaks.toml` says `useDefault = false`.
     replaces_builtin: bool,
     pub warnings: Vec<String>,
@@ -36,7 +41,7 @@ pub struct Custom {
 
 /// Narrows built-in rules.
 struct Limit {
-    rules: Vec<RuleRef>,
+    kinds: Vec<Kind>,
     entropy: Option<f64>,
     path: Option<Pattern>,
 }
@@ -49,8 +54,8 @@ impl Custom {
             gitleaks::load(file, &mut custom).context(".gitleaks.toml")?;
         }
         for id in options.disabled {
-            let rules = custom.resolve(id, "the policy");
-            custom.disabled.extend(rules);
+            let kinds = custom.resolve(id, Source::Policy);
+            custom.disabled.extend(kinds);
         }
         let keywords = custom
             .rules
@@ -80,19 +85,24 @@ impl Custom {
         RuleRef::Custom { index, broad: self.rules[index].id.contains("generic") }
     }
 
-    /// The rules that `id` names, ours or gitleaks'; warns if there is none.
-    fn resolve(&mut self, id: &str, source: &str) -> Vec<RuleRef> {
+    /// The kinds that `id` names, ours or gitleaks'; warns if it is unknown.
+    fn resolve(&mut self, id: &str, source: Source) -> Vec<Kind> {
         let id = id.strip_prefix("secret/").unwrap_or(id);
-        let own = (0..self.rules.len())
-            .filter(|&index| self.rules[index].id == id)
-            .map(|index| self.reference(index));
-        let rules: Vec<RuleRef> = own.chain(builtin_named(id)).collect();
-        if rules.is_empty() {
-            let nearest = closest(id, RULES.iter().map(|rule| rule.id));
-            let hint = nearest.map(|nearest| format!(" (the nearest is `{nearest}`)")).unwrap_or_default();
-            self.warnings.push(format!("{source} names the rule `{id}`, which does not exist here{hint}"));
+        let own = (0..self.rules.len()).filter(|&index| self.rules[index].id == id);
+        let mut kinds: Vec<Kind> = own.map(|index| Kind::all_of(self.reference(index))).collect();
+        match Kind::built_in(id, source) {
+            Some(built_in) => kinds.extend(built_in),
+            None if kinds.is_empty() => {
+                let nearest = closest(id, RULES.iter().map(|rule| rule.id));
+                let hint =
+                    nearest.map(|nearest| format!(" (the nearest is `{nearest}`)")).unwrap_or_default();
+                let source = source.name();
+                self.warnings
+                    .push(format!("{source} names the rule `{id}`, which does not exist here{hint}"));
+            }
+            None => {}
         }
-        rules
+        kinds
     }
 
     pub fn describe(&self, index: usize) -> (&str, &str) {
@@ -174,9 +184,4 @@ impl Custom {
                 .any(|(index, rule)| anywhere[index] && awake[index] && !rule.hits(path, content).is_empty())
         }
     }
-}
-
-fn builtin_named(id: &str) -> impl Iterator<Item = RuleRef> {
-    let is_named = move |index: &usize| RULES[*index].id == id || RULES[*index].gitleaks.contains(&id);
-    (0..RULES.len()).filter(is_named).map(RuleRef::Builtin)
 }

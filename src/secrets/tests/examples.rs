@@ -19,7 +19,8 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 /// Each rule's id with each of its examples under `key`.
 pub fn examples(key: &str) -> Vec<(String, String)> {
     let mut examples = Vec::new();
-    for file in files_under("rules".as_ref()) {
+    for file in files_under("rules".as_ref()).iter().filter(|file| file.extension() == Some("toml".as_ref()))
+    {
         for (id, rule) in fs::read_to_string(file).unwrap().parse::<Table>().unwrap() {
             let list = rule.get(key).and_then(Value::as_array).filter(|list| !list.is_empty());
             let list = list.unwrap_or_else(|| panic!("{id} has no `{key}` example"));

@@ -20,6 +20,13 @@ fn its_rules_and_allowlists_apply_through_an_extended_file() {
 }
 
 #[test]
+fn a_disabled_id_lets_only_its_own_kind_through() {
+    let repo = gated(&[(CONFIG, "[extend]\nuseDefault = true\ndisabledRules = ['github-oauth']\n")]);
+    repo.write("oauth.py", line_with(&token().replacen("ghp", "gho", 1))).commit().ok();
+    repo.write("personal.py", line_with(&token())).commit().blocked("secret/github-token");
+}
+
+#[test]
 fn an_allowlisted_commit_is_excused_and_listed() {
     let repo = Repo::published(&[("old.py", &line_with(&token()))]);
     let config = format!("[extend]\nuseDefault = true\n[allowlist]\ncommits = ['{}']\n", repo.rev("HEAD"));

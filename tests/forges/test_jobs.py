@@ -16,7 +16,7 @@ class Job(Sandbox):
     def propose(self, service: str, policy: str = SECRETS_ONLY) -> None:
         """Publishes main, and leaves the job that `install --ci` writes on the branch `feature`."""
         self.start_repository(policy)
-        self.sh("git clone -q --bare . ../origin.git && git remote add origin \"$PWD/../origin.git\" && git fetch -q")
+        self.sh('git clone -q --bare . ../origin.git && git remote add origin "$PWD/../origin.git" && git fetch -q')
         self.base = self.sh("git rev-parse HEAD")
         self.sh(f"git checkout -qb feature && {PROGRAM} install --ci {service}")
 
@@ -49,7 +49,9 @@ class GitHub(Job):
         self.assert_passed(self.pull_request(self.slip_in("a.py", "")), "push passed")
         head = self.slip_in("leak.txt", token())
         self.assert_failed(self.pull_request(head), "secret/")
-        self.assert_failed(self.act("push", {"ref": "refs/heads/feature", "before": NO_COMMIT, "after": head}), "secret/")
+        self.assert_failed(
+            self.act("push", {"ref": "refs/heads/feature", "before": NO_COMMIT, "after": head}), "secret/"
+        )
         group = {"base_sha": self.base, "head_sha": head, "base_ref": "refs/heads/main"}
         self.assert_failed(self.act("merge_group", {"merge_group": group}), "secret/")
 
@@ -110,7 +112,7 @@ class GitLab(Job):
         configure(self.work / ".gitlab-ci.yml", WHEELS=f"{self.serve_index()}/xp-hooks/")
         honest = self.slip_in("a.py", "")
         self.assert_passed(self.pipeline(CI_COMMIT_BEFORE_SHA=NO_COMMIT), "push passed")
-        self.assertIn("<testsuite", (self.work / "xp-hooks.xml").read_text())
+        self.assertIn("<testsuite", self.sh("find .gitlab-ci-local -name xp-hooks.xml | xargs cat"))
         leaked = self.slip_in("leak.txt", token())
         self.assert_failed(self.pipeline(CI_COMMIT_BEFORE_SHA=honest), "secret/")
         self.slip_in("b.py", "")

@@ -28,7 +28,7 @@ class Packages(Sandbox):
 
     def test_pipx_run(self) -> None:
         self.env["PIP_NO_INDEX"] = "1"
-        self.try_runner(f"pipx run --spec {WHEEL} xp-hooks", 'rm -r "$(pipx environment --value PIPX_VENV_CACHEDIR)"')
+        self.try_runner(f"pipx run --spec {WHEEL} xp-hooks", "rm -r ~/.cache")
 
     def test_npx(self) -> None:
         packages = " ".join(f"--package {path}" for path in PACKAGES.glob("*.tgz"))

@@ -91,6 +91,12 @@ fn of_push(repo: &Repo, subject: &Subject, push: &Push, protected: Protected<'_>
         };
         branches.extend((!is_own || destination.name() == branch.name).then(|| branch.clone()));
     }
+    // A branch's latest check stands for the whole branch, so it covers what earlier pushes brought too.
+    if let (Via::Ci { .. }, Destination::Branch(_), OldTip::Reported(_)) =
+        (&push.via, &destination, &push.old)
+    {
+        old = None;
+    }
     let mut base = None;
     let mut name = subject.branch.clone().unwrap_or_default();
     if let Destination::Protected(target) = &destination {

@@ -95,6 +95,8 @@ fn gitlab(commit: String, variable: &impl Fn(&str) -> Option<String>) -> Detecte
             (target, OldTip::Proposed(base), variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").unwrap_or(commit))
         }
         (None, Some(tag)) => (Some(format!("refs/tags/{tag}")), OldTip::None, commit),
+        // Where there are only branch pipelines, this one decides the merge. GitLab does not say into what.
+        (None, None) if awaits_merge(variable) => (None, OldTip::None, commit),
         (None, None) => {
             let target = variable("CI_COMMIT_BRANCH").or_else(|| variable("CI_COMMIT_REF_NAME"));
             (target, OldTip::reported(&variable("CI_COMMIT_BEFORE_SHA").unwrap_or_default()), commit)
@@ -104,4 +106,11 @@ fn gitlab(commit: String, variable: &impl Fn(&str) -> Option<String>) -> Detecte
         update: Update { target: target.as_deref().map(full_name), source: None, old, new },
         default_branch: variable("CI_DEFAULT_BRANCH"),
     }
+}
+
+/// A protected branch may be proposed too, but a push to it is judged as such.
+fn awaits_merge(variable: &impl Fn(&str) -> Option<String>) -> bool {
+    variable("CI_OPEN_MERGE_REQUESTS").is_some()
+        && variable("CI_COMMIT_REF_PROTECTED").is_none_or(|protected| protected != "true")
+        && variable("CI_COMMIT_BRANCH") != variable("CI_DEFAULT_BRANCH")
 }

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod approvals;
+mod branch_pipelines;
 mod code_reviews;
 mod commands;
 mod docs;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::finding::Outcome;
 use crate::guard::{self, Decision, Request};
-use crate::install::agent::Agent;
+use crate::install::agent::{self, Agent};
 
 /// Room for the largest file that an agent writes in one call.
 const LONGEST_INPUT: u64 = 64 << 20;
@@ -17,32 +17,32 @@ pub struct Args {
     /// The agent that is asking
     #[arg(long, value_name = "NAME")]
     agent: Agent,
+    /// Deny by JSON with exit 0, also where the agent would take exit 2
+    #[arg(long)]
+    json: bool,
 }
 
 impl Args {
-    /// Exit 2 is the one failure that every agent takes as a refusal, so errors refuse too.
+    /// What cannot be checked is denied.
     pub fn run(self) -> Result<Outcome> {
         let decision = read().and_then(|request| guard::judge(&request)).unwrap_or_else(|error| {
             Decision::Deny(format!("it could not be checked: {error:#}. Tell the user if this goes on."))
         });
-        let answer = match (decision, self.agent) {
-            (Decision::Allow, Agent::Cursor) => json!({"permission": "allow"}),
-            // An explicit allow would skip the user's own permission prompt.
-            (Decision::Allow, _) => return Ok(Outcome::Pass),
-            (Decision::Deny(reason), agent) => {
+        let answers = &self.agent.dialect().answers;
+        let answer = match decision {
+            Decision::Allow => answers.consent.map(|consent| consent()),
+            Decision::Deny(reason) => {
                 let message = shown(&format!("xp-hooks: denied: {reason}"));
-                if agent != Agent::Cursor {
+                if answers.reads_exit_2 && !self.json && !agent::is_under_copilot() {
                     writeln!(std::io::stderr(), "{message}")?;
                     return Ok(Outcome::Error);
                 }
-                json!({"permission": "deny", "agent_message": message, "user_message": message})
+                Some((answers.denial)(&message))
             }
-            (Decision::Stop(None), Agent::Cursor) => json!({}),
-            (Decision::Stop(None), _) => return Ok(Outcome::Pass),
-            (Decision::Stop(Some(missing)), Agent::Cursor) => json!({"followup_message": shown(&missing)}),
-            (Decision::Stop(Some(missing)), _) => json!({"decision": "block", "reason": shown(&missing)}),
+            Decision::Stop(None) => answers.consent.map(|_| json!({})),
+            Decision::Stop(Some(missing)) => Some((answers.reminder)(&shown(&missing))),
         };
-        writeln!(std::io::stdout(), "{answer}")?;
+        answer.map_or(Ok(()), |answer| writeln!(std::io::stdout(), "{answer}"))?;
         Ok(Outcome::Pass)
     }
 }

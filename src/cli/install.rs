@@ -69,11 +69,12 @@ impl Args {
             hooks::install(repo, &Hook::CLIENT, notes)?;
             notes.insert(0, format!("Installed {}.", Hook::CLIENT.map(Hook::name).join(", ")));
         }
+        notes.extend(verify::jj_fault(repo).iter().map(verify::Fault::as_warning));
         self.write_policy(repo, &mut journal, notes)?;
         if let Some(service) = self.ci {
             ci::install(service, self.force, &mut journal, notes)?;
         }
-        self.agent.iter().try_for_each(|agent| agent.install(&mut journal, notes))
+        self.agent.iter().try_for_each(|agent| agent.dialect().install(&mut journal, notes))
     }
 
     fn write_policy(&self, repo: &Repo, journal: &mut Journal, notes: &mut Notes) -> Result<()> {

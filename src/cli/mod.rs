@@ -8,6 +8,7 @@ mod freeze;
 mod guard;
 mod hook;
 mod install;
+mod jj_push;
 mod manual;
 mod output;
 mod scan;
@@ -67,6 +68,8 @@ enum Command {
     Schema,
     /// Answer a coding agent's hook on standard input
     Guard(guard::Args),
+    /// Judge what `jj git push` would send, then run it; jj runs no git hooks
+    JjPush(jj_push::Args),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page
@@ -82,6 +85,7 @@ impl Command {
             Self::Verify => verify::run(),
             Self::Uninstall => uninstall::run(),
             Self::Guard(args) => args.run(),
+            Self::JjPush(args) => args.run(),
             Self::Completions { shell } => manual::completions(shell),
             Self::Man => manual::man(),
             Self::Hook(args) => args.run(),

@@ -7,26 +7,28 @@ use crate::finding::Outcome;
 use crate::git::Repo;
 use crate::install::agent::Agent;
 use crate::install::journal::Journal;
-use crate::install::verify::{self, Fault};
+use crate::install::verify::{self, Fault, Health};
 use crate::{evaluate, secrets};
 
 pub fn run() -> Result<Outcome> {
     let repo = Repo::open()?;
-    let mut faults = verify::faults(&repo)?;
+    let mut health = Health { faults: verify::faults(&repo)?, warnings: Vec::new() };
+    health.faults.extend(verify::jj_fault(&repo));
     if let Some(workdir) = repo.workdir() {
         let journal = Journal::open(repo.git_dir(), workdir)?;
         for agent in Agent::ALL {
-            faults.extend(agent.faults(&journal)?);
+            agent.dialect().verify(&journal, &mut health)?;
         }
         if let Err(error) = evaluate::standing_rules(&repo) {
             let what = format!("the gates cannot judge anything: {error:#}");
-            faults.push(Fault::new(secrets::redact(&what), "repair that, then run `xp-hooks check`"));
+            health.faults.push(Fault::new(secrets::redact(&what), "repair that, then run `xp-hooks check`"));
         }
     }
-    if faults.is_empty() {
+    print(&health.warnings.iter().map(Fault::as_warning).collect::<Vec<_>>())?;
+    if health.faults.is_empty() {
         print(&["xp-hooks: git will run the gates here.".into()])?;
     }
-    report(&faults)
+    report(&health.faults)
 }
 
 /// Each fault, with a fix shared by several given once after them.

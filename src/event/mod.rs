@@ -1,6 +1,7 @@
 //! What is being asked: hook arguments, ref lines or CI variables, as one [`Event`].
 
 pub mod ci;
+pub mod jj;
 mod ref_lines;
 
 pub use ref_lines::{pre_push, pre_receive};

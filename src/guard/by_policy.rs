@@ -1,26 +1,99 @@
-//! What the guard does only where the policy asks: design before code, and a last word before stopping.
+//! What the guard can decide only with the repository's policy at hand.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::Denial;
+use super::front_ends::JjPush;
+use super::inline_allows::Rewrite;
 use super::paths::Checkout;
-use crate::evaluate;
+use super::session::Session;
+use crate::evaluate::{self, Occasion};
+use crate::event::{Event, OldTip, Update, Via, jj};
 use crate::finding::Finding;
+use crate::gates::command::Commands;
+use crate::gates::secret::Secret;
 use crate::git::Repo;
 
 /// Enough to act on, and short enough for an agent's context.
 const MOST_FINDINGS: usize = 10;
 
+/// Why a tool call that is sound in itself may not go ahead.
+pub fn objection(session: &Session) -> Result<Option<String>> {
+    for rewrite in &session.rewrites {
+        if adds_inline_allow(rewrite)? {
+            return Ok(Some(Denial::InlineAllow.to_string()));
+        }
+    }
+    for push in &session.jj_pushes {
+        if let Some(reason) = blocked_push(push)? {
+            return Ok(Some(reason));
+        }
+    }
+    premature_edit(&session.edited)
+}
+
+/// In prose an inline allow may be an example, so there it counts only beside a secret.
+fn adds_inline_allow(rewrite: &Rewrite) -> Result<bool> {
+    let Some(checkout) = Checkout::around(&rewrite.path) else { return Ok(false) };
+    let (repo, name) = (enter(&checkout.root)?, checkout.name_of(&rewrite.path)?);
+    let rules = evaluate::standing_rules(&repo)?;
+    let Some(gate) = rules.gate::<Secret>() else { return Ok(false) };
+    let is_code = !name.starts_with(".git/") && rules.policy.is_code(name.as_bytes());
+    Ok((is_code && rewrite.marks_more())
+        || rewrite.excuses_more(&gate.scanner(&repo, &rules.policy.source.origin)?, &name))
+}
+
+fn blocked_push(push: &JjPush) -> Result<Option<String>> {
+    let Some(checkout) = Checkout::around(&push.folder).filter(Checkout::uses_xp_hooks) else {
+        return Ok(None);
+    };
+    let repo = enter(&checkout.root)?;
+    // The team's checks may outlast the agent's patience with a hook, and it then goes ahead.
+    if evaluate::standing_rules(&repo)?.gate::<Commands>().is_some() {
+        return Ok(Some(Denial::UnjudgedPush.to_string()));
+    }
+    let events = match jj::pushes(&checkout.root, &push.args) {
+        // The agent's shell may have a PATH that its hooks lack.
+        Err(error) if error.is::<std::io::Error>() => vec![push_of_every_branch(&repo)?],
+        events => events?,
+    };
+    let mut findings = Vec::new();
+    for event in &events {
+        let report = evaluate::judge(&repo, event, None, &Occasion::Real);
+        anyhow::ensure!(report.errors.is_empty(), "{}", report.errors.join("; "));
+        findings.extend(report.findings);
+    }
+    Ok(listed(&findings).map(|list| format!("jj runs no git hooks, and they would block this push.\n{list}")))
+}
+
+/// jj keeps its bookmarks as git's branches.
+fn push_of_every_branch(repo: &Repo) -> Result<Event> {
+    let mut updates = Vec::new();
+    for (name, tip) in repo.references("refs/heads/*")? {
+        let pushed = repo.reference(&name.replacen("refs/heads/", "refs/remotes/origin/", 1))?;
+        if pushed != Some(tip) {
+            let old = pushed.map_or(OldTip::None, |id| OldTip::Reported(id.to_string()));
+            updates.push(Update {
+                target: Some(name.clone()),
+                source: Some(name),
+                old,
+                new: tip.to_string(),
+            });
+        }
+    }
+    Ok(Event::Push { via: Via::Hook { remote: "origin".into() }, updates })
+}
+
 /// Why these files may not be edited yet, if any is code and the design is not approved.
-pub fn premature_edit(edited: &[PathBuf]) -> Result<Option<String>> {
+fn premature_edit(edited: &[PathBuf]) -> Result<Option<String>> {
     let mut by_checkout = std::collections::BTreeMap::<PathBuf, Vec<String>>::new();
     for path in edited {
         let Some(checkout) = Checkout::around(path) else { continue };
-        let inside = path.strip_prefix(&checkout.root)?;
-        if !inside.starts_with(".git") && checkout.uses_xp_hooks() {
-            let inside = inside.to_string_lossy().replace('\\', "/");
-            by_checkout.entry(checkout.root).or_default().push(inside);
+        let name = checkout.name_of(path)?;
+        if !Path::new(&name).starts_with(".git") && checkout.uses_xp_hooks() {
+            by_checkout.entry(checkout.root).or_default().push(name);
         }
     }
     for (root, paths) in by_checkout {

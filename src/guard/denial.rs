@@ -11,6 +11,9 @@ pub enum Denial {
     Hooks,
     Policy,
     Records,
+    InlineAllow,
+    /// A `jj git push` whose content cannot be judged beforehand.
+    UnjudgedPush,
     Frozen,
     GuardSettings,
     /// An xp-hooks command that only a person may run.
@@ -43,6 +46,14 @@ impl fmt::Display for Denial {
             Self::Records => (
                 "this would alter a seal or a waiver",
                 "Run `xp-hooks seal` to record evidence. Remove a secret, or ask the user to waive it.",
+            ),
+            Self::InlineAllow => (
+                "this would add an inline allow, which waives a secret and is a person's decision",
+                "Remove the secret, or ask the user to waive it.",
+            ),
+            Self::UnjudgedPush => (
+                "jj runs no git hooks, so this push would not be judged",
+                "Run `xp-hooks jj-push` with the same arguments in its place.",
             ),
             Self::Frozen => (
                 "this would write a frozen draft",

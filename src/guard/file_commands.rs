@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::inline_allows::{self, Edit};
 use super::options::{Syntax, among};
 use super::paths::Touch;
 use super::session::{Checked, Session};
@@ -14,7 +15,31 @@ pub const NAMES: &str = "rm rmdir unlink shred trash trash-put rimraf remove-ite
     chmod chown chgrp chattr chflags setfacl sed gsed awk gawk yq sd dd curl wget sort tar unzip \
     patch apply_patch applypatch";
 
+const SED: Syntax = Syntax::new("ef", "expression file").attached("i");
+
+/// The part of a program's arguments that it may write out.
+pub fn text_given(name: &str, args: &[String]) -> String {
+    match name {
+        "sed" | "gsed" => {
+            let options = SED.parse(args);
+            let first = options.operands.iter().copied().find(|word| !word.is_empty());
+            let scripts = options.values("e", "expression").into_iter();
+            let scripts = scripts.chain(first.filter(|_| !options.has("ef", "expression file")));
+            scripts.map(inline_allows::inserted_by_sed).collect()
+        }
+        "sd" => Syntax::new("f", "flags").parse(args).after(1).join(" "),
+        _ => args.join(" "),
+    }
+}
+
 impl Session {
+    /// `files` are rewritten by a program that may put `text` anywhere in them.
+    pub fn rewrite_all(&mut self, files: &[&str], text: String) -> Checked {
+        let edit = [Edit::Scatter(text)];
+        self.touch_all(files, Touch::Write)?;
+        files.iter().try_for_each(|file| self.edit(file, &edit))
+    }
+
     pub fn file_command(&mut self, name: &str, args: &[String], input: &str) -> Checked {
         let parse = |letters, names| Syntax::new(letters, names).parse(args);
         match name {
@@ -34,26 +59,22 @@ impl Session {
                 parse("", "").operands.iter().try_for_each(|path| self.touch_lightly(path, Touch::Spread))
             }
             "sed" | "gsed" | "awk" | "gawk" | "yq" => {
-                let syntax = if name.ends_with("sed") {
-                    Syntax::new("ef", "expression file").attached("i")
-                } else {
-                    Syntax::new("fvFi", "")
-                };
+                let syntax = if name.ends_with("sed") { SED } else { Syntax::new("fvFi", "") };
                 let options = if name == "yq" { parse("", "") } else { syntax.parse(args) };
                 // BSD's `sed -i ''` has an empty word before the script.
                 let files = options.operands.iter().filter(|word| !word.is_empty());
                 let files: Vec<_> =
                     files.skip(usize::from(!options.has("ef", "expression file"))).copied().collect();
                 if options.has("i", "in-place inplace") {
-                    self.touch_all(&files, Touch::Write)
+                    self.rewrite_all(&files, text_given(name, args))
                 } else {
                     Ok(())
                 }
             }
-            "sd" => self.touch_all(parse("f", "flags").after(2), Touch::Write),
-            "dd" => self.touch_all(
+            "sd" => self.rewrite_all(parse("f", "flags").after(2), text_given(name, args)),
+            "dd" => self.rewrite_all(
                 &args.iter().filter_map(|arg| arg.strip_prefix("of=")).collect::<Vec<_>>(),
-                Touch::Write,
+                input.to_owned(),
             ),
             "curl" | "sort" => {
                 self.touch_all(&parse("oHdXukt", "output").values("o", "output"), Touch::Write)
@@ -83,16 +104,22 @@ impl Session {
                 self.touch_all(&parse("srdt", "size reference date").operands, Touch::Write)
             }
             "gzip" | "bzip2" | "xz" if parse("", "").has("ckl", "stdout keep list") => Ok(()),
+            "tee" | "sponge" => {
+                let options = parse("", "");
+                let edit =
+                    [if options.has("a", "append") { Edit::Insert } else { Edit::Whole }(input.to_owned())];
+                for file in options.operands.iter().filter(|word| **word != "-") {
+                    self.spend(input.len())?;
+                    self.made.insert(self.place(file), input.to_owned());
+                    self.touch(file, Touch::Write)?;
+                    self.edit(file, &edit)?;
+                }
+                Ok(())
+            }
             _ => {
                 let files =
                     parse("", "").operands.into_iter().filter(|word| *word != "-").collect::<Vec<_>>();
-                if name == "tee" {
-                    for file in &files {
-                        self.spend(input.len())?;
-                        self.made.insert(self.place(file), input.to_owned());
-                    }
-                }
-                self.touch_all(&files, Touch::Write)
+                self.rewrite_all(&files, format!("{} {input}", text_given(name, args)))
             }
         }
     }
@@ -136,6 +163,12 @@ impl Session {
             let written = file.map_or(target.to_owned(), |file| format!("{target}/{file}"));
             self.touch(&written, Touch::Spread)?;
             self.touch(&written, Touch::Write)?;
+            // What the checkout holds already has been allowed, by the guard or by a person.
+            if !self.place(source).starts_with(&self.protected.checkout.root)
+                && let Some(text) = self.read(source)
+            {
+                self.edit(&written, &[Edit::Whole(text)])?;
+            }
         }
         Ok(())
     }

@@ -1,6 +1,8 @@
 //! Git commands that skip the hooks, forge the base, or alter protected files.
 
 use super::Denial;
+use super::front_ends;
+use super::inline_allows::Edit;
 use super::options::{Syntax, among};
 use super::paths::{Checkout, Touch};
 use super::session::{Checked, Session};
@@ -54,7 +56,12 @@ impl Session {
         let parse = |letters, names| Syntax::new(letters, names).parse(args);
         let deny_if = |condition: bool, denial| if condition { Err(denial) } else { Ok(()) };
         match command {
-            "commit" => self.hooked(COMMIT, "n", args),
+            "commit" => {
+                let message = [&COMMIT.parse(args).values("m", "message")[..], &[input]].concat().join("\n");
+                let draft = self.protected.checkout.root.join(".git/COMMIT_EDITMSG");
+                self.edit(&draft.to_string_lossy(), &[Edit::Whole(message)])?;
+                self.hooked(COMMIT, "n", args)
+            }
             "am" => {
                 self.hooked(MERGE, "n", args).and_then(|()| self.patch_files(&parse("", "").operands, input))
             }
@@ -116,7 +123,8 @@ impl Session {
             {
                 Some(body) => self.run_alias(&body, args, input),
                 // Such as git-flow or git-cz, which pass it on.
-                None => deny_if(COMMIT.parse(args).has("", "no-verify"), Denial::SkipsHooks),
+                None => deny_if(COMMIT.parse(args).has("", "no-verify"), Denial::SkipsHooks)
+                    .and(front_ends::check_options(command, args)),
             },
         }
     }

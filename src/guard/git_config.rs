@@ -1,6 +1,7 @@
 //! Settings that decide which hooks run, however they are given: `git config`, `git -c`, or variables.
 
 use super::Denial;
+use super::front_ends::turns_hooks_off;
 use super::options::{Syntax, among};
 use super::paths::Touch;
 use super::session::{Checked, Session};
@@ -14,14 +15,21 @@ fn decides_hooks(key: &str) -> bool {
 
 impl Session {
     pub fn assign(&mut self, name: &str, value: String) -> Checked {
-        let names_one =
-            || value.split(['\'', '=', ' ']).any(|key| decides_hooks(key) || key.starts_with("alias."));
+        let names_one = || {
+            value
+                .split(['\'', '=', ' '])
+                .any(|key| decides_hooks(key) || turns_hooks_off(key, "") || key.starts_with("alias."))
+        };
         if (name == "GIT_CONFIG_PARAMETERS" || name.starts_with("GIT_CONFIG_KEY_")) && names_one() {
             return Err(Denial::RedirectsHooks);
         }
         // The first two pose as git or a shim; with the others, pre-commit and prek skip a hook.
         let skips_ours = among(name, "SKIP PREK_SKIP") && value.contains("xp-hooks");
-        if name.starts_with("GITHEAD_") || name == "XP_HOOKS_CALLER" || skips_ours {
+        if name.starts_with("GITHEAD_")
+            || name == "XP_HOOKS_CALLER"
+            || skips_ours
+            || turns_hooks_off(name, &value)
+        {
             return Err(Denial::SkipsHooks);
         }
         self.spend(value.len())?;
@@ -34,7 +42,7 @@ impl Session {
         let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
         let value = if from_variable { self.variable(value).unwrap_or_default() } else { value.to_owned() };
         self.define_alias(key, &value)?;
-        Ok(decides_hooks(key))
+        Ok(decides_hooks(key) || turns_hooks_off(key, &value))
     }
 
     pub fn git_config(&mut self, args: &[String]) -> Checked {
@@ -57,6 +65,7 @@ impl Session {
             _ if on_section => {
                 operands.iter().any(|section| decides_hooks(section) || section.eq_ignore_ascii_case("core"))
             }
+            [key, value, ..] if turns_hooks_off(key, value) => return Err(Denial::SkipsHooks),
             [key, ..] => decides_hooks(key) || key.to_lowercase().contains("hookspath"),
             [] => true,
         };

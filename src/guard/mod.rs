@@ -5,9 +5,12 @@
 mod by_policy;
 mod denial;
 mod file_commands;
+mod front_ends;
 mod git;
 mod git_config;
+mod inline_allows;
 mod options;
+mod patches;
 mod paths;
 mod programs;
 mod request;
@@ -15,15 +18,18 @@ mod scripts;
 mod session;
 mod shell;
 mod syntax;
+mod tools;
 mod words;
 
-use std::path::PathBuf;
+use anyhow::Result;
 
 pub use denial::Denial;
-pub use request::{Action, Request};
+pub use request::Request;
 
 use paths::Touch;
-use session::Session;
+use request::Intent;
+use session::{Checked, Session};
+use tools::Action;
 
 pub enum Decision {
     Allow,
@@ -33,35 +39,59 @@ pub enum Decision {
     Stop(Option<String>),
 }
 
-pub fn judge(request: &Request) -> anyhow::Result<Decision> {
-    if request.stopping {
+pub fn judge(request: &Request) -> Result<Decision> {
+    Ok(match &request.intent {
+        Intent::Act(_) => match follow(request) {
+            Ok(session) => by_policy::objection(&session)?.map_or(Decision::Allow, Decision::Deny),
+            Err(denial) => Decision::Deny(denial.to_string()),
+        },
         // An agent is sent back to work once at most, and a fault must not trap it either.
-        let fault =
-            |error| Some(format!("xp-hooks cannot tell what this work lacks: {error:#}. Tell the user."));
-        let missing = request.first_stop.then(|| by_policy::unfinished(&request.cwd).unwrap_or_else(fault));
-        return Ok(Decision::Stop(missing.flatten()));
-    }
-    Ok(match inspect(request) {
-        Ok(edited) => by_policy::premature_edit(&edited)?.map_or(Decision::Allow, Decision::Deny),
-        Err(denial) => Decision::Deny(denial.to_string()),
+        Intent::Finish => Decision::Stop(by_policy::unfinished(&request.cwd).unwrap_or_else(|error| {
+            Some(format!("xp-hooks cannot tell what this work lacks: {error:#}. Tell the user."))
+        })),
+        Intent::Leave => Decision::Stop(None),
     })
 }
 
-/// Reads a tool call. If nothing is wrong with it, returns the files that it would write or remove.
-pub fn inspect(request: &Request) -> Result<Vec<PathBuf>, Denial> {
+/// The part of `judge` that needs no policy.
+pub fn inspect(request: &Request) -> Checked {
+    follow(request).map(drop)
+}
+
+fn follow(request: &Request) -> Checked<Session> {
     let mut session = Session::new(&request.cwd);
-    if let Some(folder) = &request.workdir {
-        session.change_folder(folder);
+    if let Intent::Act(actions) = &request.intent {
+        actions.iter().try_for_each(|action| session.act(action))?;
     }
-    for action in &request.actions {
+    Ok(session)
+}
+
+impl Session {
+    fn act(&mut self, action: &Action) -> Checked {
         match action {
-            Action::Shell(script) => session.script(script, words::UNKNOWN_TEXT).map(drop),
-            Action::PowerShell(script) => session.powershell(script).map(drop),
-            Action::Program(words) => session.command(words, words::UNKNOWN_TEXT).map(drop),
-            Action::Patch(patch) => session.patch(patch),
-            Action::Write(path) => session.touch(path, Touch::Write),
-            Action::Remove(path) => session.touch(path, Touch::Remove),
-        }?;
+            Action::Enter(folder) => self.change_folder(folder),
+            Action::Shell(script) => drop(self.script(script, words::UNKNOWN_TEXT)?),
+            Action::PowerShell(script) => drop(self.powershell(script)?),
+            Action::Program(words) => drop(self.command(words, words::UNKNOWN_TEXT)?),
+            Action::Patch(patch) => self.patch(patch)?,
+            Action::Write(path, edits) => {
+                self.touch_named(path, Touch::Write)?;
+                self.edit(path, edits)?;
+            }
+            Action::Remove(path) => self.touch_named(path, Touch::Remove)?,
+            Action::Handle(path) => self.touch_lightly(path, Touch::Write)?,
+            Action::SkipHooks => return Err(Denial::SkipsHooks),
+        }
+        Ok(())
     }
-    Ok(session.edited)
+
+    /// A tool may take a path from the top of the project or from the home folder, wherever the agent works.
+    fn touch_named(&mut self, path: &str, touch: Touch) -> Checked {
+        let elsewhere = match (path.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => self.protected.checkout.root.join(path),
+        };
+        self.protected.check(&elsewhere, Touch::Write)?;
+        self.touch(path, touch)
+    }
 }

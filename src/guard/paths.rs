@@ -14,15 +14,13 @@ pub enum Touch {
     Remove,
 }
 
-const IN_CHECKOUT: [(&str, Denial); 8] = [
+const IN_CHECKOUT: [(&str, Denial); 6] = [
     (".xp-hooks.toml", Denial::Policy),
     (".gitleaks.toml", Denial::Policy),
     (".github/workflows/xp-hooks.yml", Denial::Policy),
     (".gitlab/xp-hooks.yml", Denial::Policy),
     (".xp-hooks", Denial::Records),
     (".gitleaksignore", Denial::Records),
-    (".claude/settings.local.json", Denial::GuardSettings),
-    (".codex/config.toml", Denial::GuardSettings),
 ];
 const IN_GIT_FOLDER: [(&str, Denial); 9] = [
     ("hooks", Denial::Hooks),
@@ -35,12 +33,8 @@ const IN_GIT_FOLDER: [(&str, Denial); 9] = [
     ("refs/remotes", Denial::MovesBase),
     ("packed-refs", Denial::MovesBase),
 ];
-const IN_HOME: [(&str, Denial); 4] = [
-    (".gitconfig", Denial::RedirectsHooks),
-    (".config/git/config", Denial::RedirectsHooks),
-    (".claude/settings.json", Denial::GuardSettings),
-    (".codex/config.toml", Denial::GuardSettings),
-];
+const IN_HOME: [(&str, Denial); 2] =
+    [(".gitconfig", Denial::RedirectsHooks), (".config/git/config", Denial::RedirectsHooks)];
 
 /// A checkout, found without opening the repository.
 #[derive(Clone)]
@@ -64,6 +58,11 @@ impl Checkout {
         Self { root: root.to_owned(), git_dir, common_dir }
     }
 
+    /// A path of this checkout, as git spells it.
+    pub fn name_of(&self, path: &Path) -> Result<String, std::path::StripPrefixError> {
+        Ok(path.strip_prefix(&self.root)?.to_string_lossy().replace('\\', "/"))
+    }
+
     fn is_gated(&self) -> bool {
         self.common_dir.join("xp-hooks-setup").exists()
     }
@@ -73,8 +72,9 @@ impl Checkout {
     }
 
     fn protected(&self) -> Vec<(PathBuf, Denial)> {
-        let agents = Agent::ALL.map(|agent| (agent.file(), Denial::GuardSettings));
-        let mut all: Vec<_> = below(&self.root, &IN_CHECKOUT).chain(below(&self.root, &agents)).collect();
+        let mut all: Vec<_> = below(&self.root, &IN_CHECKOUT).collect();
+        let settings = Agent::ALL.iter().flat_map(|agent| agent.dialect().settings_files());
+        all.extend(settings.map(|file| (self.root.join(file), Denial::GuardSettings)));
         all.extend(below(&self.common_dir, &IN_GIT_FOLDER));
         if self.git_dir != self.common_dir {
             all.extend(below(&self.git_dir, &IN_GIT_FOLDER));
@@ -100,9 +100,11 @@ impl Protected {
     pub fn new(cwd: &Path) -> Self {
         let checkout = Checkout::around(cwd).unwrap_or_else(|| Checkout::at(cwd));
         let mut paths = checkout.protected();
-        paths.extend(
-            std::env::home_dir().iter().flat_map(|home| below(&real(home), &IN_HOME).collect::<Vec<_>>()),
-        );
+        if let Some(home) = std::env::home_dir().map(|home| real(&home)) {
+            let settings = Agent::ALL.iter().flat_map(|agent| agent.dialect().in_home);
+            paths.extend(settings.map(|file| (home.join(file), Denial::GuardSettings)));
+            paths.extend(below(&home, &IN_HOME));
+        }
         paths.extend(std::env::current_exe().ok().map(|program| (program, Denial::Hooks)));
         Self { checkout, paths }
     }
@@ -210,8 +212,12 @@ pub fn expand(cwd: &Path, pattern: &str) -> Vec<PathBuf> {
     found
 }
 
-/// A regular file of at most 256 KiB, as text.
 pub fn small_file(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|found| found.is_file() && found.len() <= 256 << 10)?;
+    text_of(path, 256 << 10)
+}
+
+/// A regular file of at most `largest` bytes, as text.
+pub fn text_of(path: &Path, largest: u64) -> Option<String> {
+    path.metadata().ok().filter(|found| found.is_file() && found.len() <= largest)?;
     Some(crate::text::decode(&std::fs::read(path).ok()?))
 }

@@ -1,11 +1,11 @@
 //! From a command's words to the program that it finally runs.
 
 use super::Denial;
+use super::inline_allows::{self, CARRIED};
 use super::options::{Syntax, among};
-use super::paths::Touch;
 use super::session::{Checked, Session};
 use super::words::{self, UNKNOWN, UNKNOWN_TEXT};
-use super::{file_commands, scripts};
+use super::{file_commands, front_ends, scripts};
 
 /// Programs that run the command that follows their own options.
 const WRAPPERS: &str = "env sudo doas su runuser command builtin exec time nohup nice ionice chrt taskset timeout gtimeout \
@@ -13,16 +13,17 @@ const WRAPPERS: &str = "env sudo doas su runuser command builtin exec time nohup
 /// Programs whose arguments are only text.
 const TEXT_TOOLS: &str = "echo printf cat grep egrep rg ag man which type ls gh glab test [ : true false jq";
 
-/// `/usr/bin/Git.exe` is `git`.
+/// `/usr/bin/Git.exe` is `git`, and the `xp-hooks@1` of `npx` or `uvx` is `xp-hooks`.
 pub fn program_name(word: &str) -> String {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
-    name.strip_suffix(".exe").unwrap_or(&name).to_owned()
+    let name = name.split_once('@').map_or(name.as_str(), |(name, _version)| name);
+    name.strip_suffix(".exe").unwrap_or(name).to_owned()
 }
 
 /// Whether it is worth following when it appears among an unfamiliar program's arguments, as in `uv run git …`.
 fn is_followed(word: &str) -> bool {
     let name = program_name(word);
-    among(&name, "git xp-hooks") || among(&name, scripts::SHELLS)
+    ["git jj xp-hooks", scripts::SHELLS, front_ends::NAMES].iter().any(|names| among(&name, names))
 }
 
 fn is_known(word: &str) -> bool {
@@ -39,7 +40,9 @@ impl Session {
         self.spend(words.len())?;
         // While a function is being read, its name means the program: `git() { command git "$@"; }`.
         let Some(body) = self.functions.remove(first) else {
-            return self.nested(|this| this.program(first, args, input));
+            let output = self.nested(|this| this.program(first, args, input));
+            self.has_acted |= !["cd pushd set", TEXT_TOOLS].iter().any(|names| among(first, names));
+            return output;
         };
         let output = self.script_with(&body, args, input);
         self.functions.insert(first.clone(), body);
@@ -55,6 +58,11 @@ impl Session {
         match name.as_str() {
             "git" | "hub" => return self.git(args, input),
             "xp-hooks" => xp_hooks(args)?,
+            "jj" => self.jj(args, input)?,
+            "npm" | "pnpm" | "yarn" if operands().first() == Some(&"version") => {
+                front_ends::check_options(&name, args)?
+            }
+            _ if among(&name, front_ends::NAMES) => front_ends::check_options(&name, args)?,
             "cd" | "pushd" | "set-location" => {
                 let home = self.variable("HOME").unwrap_or_default();
                 self.change_folder(operands().first().unwrap_or(&home.as_str()));
@@ -79,7 +87,7 @@ impl Session {
             }
             _ if among(&name, WRAPPERS) => return self.in_subshell(|this| this.wrapper(&name, args, input)),
             _ if among(&name, file_commands::NAMES) => self.file_command(&name, args, input)?,
-            _ if among(&name, TEXT_TOOLS) => {}
+            _ if among(&name, TEXT_TOOLS) => return Ok(UNKNOWN_TEXT.into()),
             _ if self.runs_code(path, &name, args, input)? => {}
             _ => {
                 if let Some(at) = args.iter().position(|arg| is_followed(arg)) {
@@ -87,7 +95,9 @@ impl Session {
                 }
             }
         }
-        Ok(UNKNOWN_TEXT.into())
+        let given = [path, input, &file_commands::text_given(&name, args)];
+        let carries = given.into_iter().any(inline_allows::holds_one);
+        Ok([UNKNOWN].into_iter().chain(carries.then_some(CARRIED)).collect())
     }
 
     /// What the simplest programs print.
@@ -202,41 +212,17 @@ impl Session {
         let words: Vec<String> = command.iter().map(|word| word.replace(blank, item)).collect();
         self.in_subshell(|this| this.command(&words, UNKNOWN_TEXT)).map(drop)
     }
-
-    /// Patch files name their targets in headers: unified diffs, and the `apply_patch` form.
-    pub fn patch(&mut self, patch: &str) -> Checked {
-        let enveloped = patch.contains("*** Begin Patch");
-        let headers: &[&str] = match enveloped {
-            true => &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"],
-            false => &[
-                "--- ",
-                "+++ ",
-                "rename from ",
-                "rename to ",
-                "*** Add File:",
-                "*** Update File:",
-                "*** Delete File:",
-            ],
-        };
-        for line in patch.lines() {
-            let Some(rest) = headers.iter().find_map(|header| line.trim_start().strip_prefix(header)) else {
-                continue;
-            };
-            let path = rest.trim().split('\t').next().unwrap_or_default().trim_matches('"');
-            let unprefixed = path.strip_prefix("a/").or(path.strip_prefix("b/")).filter(|_| !enveloped);
-            self.touch(unprefixed.unwrap_or(path), Touch::Write)?;
-        }
-        Ok(())
-    }
 }
 
 fn xp_hooks(args: &[String]) -> Checked {
-    let options = Syntax::new("C", "reason until preset agent ci format").parse(args);
+    let options = Syntax::new("C", "reason until preset agent ci format reply sign").parse(args);
     let given = |name: &str| args.iter().any(|arg| arg.split('=').next() == Some(name));
     Err(Denial::ForPeople(match options.operands.first().copied() {
         _ if options.has("h", "help") => return Ok(()),
         Some("uninstall") if options.operands.len() == 1 => "uninstall",
         Some("allow") => "allow",
+        Some("approve") => "approve",
+        Some("review") if given("--sign") => "review --sign",
         Some("install") if given("--force") => "install --force",
         Some("seal") if given("--override") => "seal --override",
         Some("seal") if given("--sign") => "seal --sign",

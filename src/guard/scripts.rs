@@ -1,6 +1,7 @@
 //! Code that a command hands to a shell or an interpreter.
 
 use super::Denial;
+use super::inline_allows;
 use super::options::{Syntax, among};
 use super::paths::Touch;
 use super::session::{Checked, Session};
@@ -9,7 +10,8 @@ use crate::git::Repo;
 
 pub const SHELLS: &str = "sh bash zsh dash ksh ash fish";
 /// A script file is read only if it holds one of these.
-const AT_STAKE: [&str; 6] = ["no-verify", "hookspath", "git commit", ".git/", "xp-hooks", "frozen-v"];
+const AT_STAKE: [&str; 9] =
+    ["no-verify", "no-hooks", "hookspath", "git commit", "jj git", ".git/", "xp-hooks", "gitleaks", "frozen"];
 const STARTS_PROGRAMS: [&str; 5] = ["system", "exec", "spawn", "subprocess", "popen"];
 const ALTERS_FILES: [&str; 8] =
     ["unlink", "remove(", "rmtree", "rmsync", "rm_", "chmod", "rename", "truncate"];
@@ -107,14 +109,20 @@ impl Session {
             Syntax::new("cepr", "eval print")
         };
         let options = syntax.parse(args);
-        if edits_in_place && options.has("i", "") {
-            self.touch_all(&options.operands, Touch::Write)?;
-        }
         let inline = options.values("ceEpr", "eval print").join("\n");
         let code = if inline.is_empty() { input } else { &inline };
+        if edits_in_place && options.has("i", "") {
+            let code = code.trim();
+            let text =
+                if code.starts_with("s/") { inline_allows::inserted_by_sed(code) } else { code.to_owned() };
+            self.rewrite_all(&options.operands, text)?;
+        }
         let lowercase = code.to_lowercase();
         let uses = |words: &[&str]| words.iter().any(|word| lowercase.contains(word));
         let (starts, alters, writes) = (uses(&STARTS_PROGRAMS), uses(&ALTERS_FILES), uses(&WRITES_FILES));
+        if inline_allows::holds_one(code) && (writes || uses(&[".write", "file=", "inplace"])) {
+            return Err(Denial::InlineAllow);
+        }
         let pieces: Vec<&str> = code.split(['"', '\'']).collect();
         for (at, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.contains('\n')) {
             let after = &pieces[at + 1..];

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Denial;
+use super::front_ends::JjPush;
+use super::inline_allows::Rewrite;
 use super::paths::{self, Protected, Touch};
 use super::syntax::Document;
 use super::words::UNKNOWN;
@@ -38,6 +40,10 @@ pub struct Session {
     pub made: HashMap<PathBuf, String>,
     pub documents: Vec<Document>,
     pub edited: Vec<PathBuf>,
+    pub rewrites: Vec<Rewrite>,
+    pub jj_pushes: Vec<JjPush>,
+    /// An earlier part of this call ran a program that may have changed something.
+    pub has_acted: bool,
     pub deadline: Instant,
     depth: usize,
     work: usize,
@@ -54,6 +60,9 @@ impl Session {
             made: HashMap::new(),
             documents: Vec::new(),
             edited: Vec::new(),
+            rewrites: Vec::new(),
+            jj_pushes: Vec::new(),
+            has_acted: false,
             deadline: Instant::now() + MOST_TIME,
             depth: 0,
             work: 0,

@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::Denial;
+use super::inline_allows::Edit;
 use super::options::among;
 use super::paths::Touch;
 use super::session::{Checked, Session};
@@ -10,7 +11,7 @@ use super::syntax::{DOCUMENT, Document, children, text};
 use super::words::UNKNOWN_TEXT;
 
 /// A script that does not parse is refused only if it holds one of these words.
-const AT_STAKE: &str = "git gitleaks gitleaksignore xp frozen claude codex cursor opencode";
+const AT_STAKE: &str = "git gitleaks gitleaksignore xp frozen jj claude codex copilot cursor gemini opencode";
 
 /// What reaches a statement from outside it.
 #[derive(Clone, Copy)]
@@ -167,6 +168,7 @@ impl Session {
     fn write(&mut self, found: &Redirections, output: &str) -> Checked {
         for (target, appends) in &found.outputs {
             self.touch(target, Touch::Write)?;
+            self.edit(target, &[if *appends { Edit::Insert } else { Edit::Whole }(output.to_owned())])?;
             let before = self.made.remove(&self.place(target)).filter(|_| *appends).unwrap_or_default();
             self.spend(output.len())?;
             self.made.insert(self.place(target), before + output);

@@ -36,8 +36,9 @@ pub fn uninstall(repo: &Repo, notes: &mut Notes) -> Result<()> {
     for worktree in repo.worktrees()? {
         let Some(workdir) = &worktree.workdir else { continue };
         let journal = Journal::open(&worktree.git_dir, workdir)?;
-        Agent::ALL.iter().try_for_each(|agent| agent.uninstall(&journal))?;
-        for name in journal.names().iter().filter(|name| Agent::ALL.iter().all(|agent| agent.file() != *name))
+        Agent::ALL.iter().try_for_each(|agent| agent.dialect().uninstall(&journal))?;
+        for name in
+            journal.names().iter().filter(|name| Agent::ALL.iter().all(|agent| agent.dialect().file != *name))
         {
             if (worktree.has_staged_as_is(name)? || !journal.undo(name)?) && workdir.join(name).exists() {
                 notes.push(format!("Left {name}, which has been edited or added to git."));

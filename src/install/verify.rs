@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::hooks_folder::HooksFolder;
 use super::setup::{self, HooksPaths, Setup};
 use super::{Hook, disk, hooks, shim};
+use crate::event::jj;
 use crate::git::Repo;
 use crate::git::settings::Worktree;
 
@@ -23,6 +24,27 @@ impl Fault {
     pub fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { what: what.into(), fix: fix.into() }
     }
+
+    pub fn as_warning(&self) -> String {
+        format!("warning: {}; {}.", self.what, self.fix)
+    }
+}
+
+#[derive(Default)]
+pub struct Health {
+    pub faults: Vec<Fault>,
+    /// What works here, and would not on a teammate's system.
+    pub warnings: Vec<Fault>,
+}
+
+/// jj commits and pushes without git's hooks, and has none of its own.
+pub fn jj_fault(repo: &Repo) -> Option<Fault> {
+    repo.workdir().filter(|workdir| jj::is_colocated(workdir)).map(|_| {
+        Fault::new(
+            "jj shares this repository and runs no hooks, so nothing judges `jj git push`",
+            "push with `xp-hooks jj-push`, which judges first and takes the same arguments",
+        )
+    })
 }
 
 /// Each reason why git would skip the gates, or an earlier hook, in any worktree.

@@ -38,6 +38,8 @@ use self::pass::{Pass, Site};
 use self::place::Place;
 pub use self::redact::Mask;
 
+pub use self::pass::has_inline_allow;
+
 /// The largest file that is scanned. Callers may refuse a larger one without reading it.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 

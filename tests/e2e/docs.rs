@@ -226,8 +226,8 @@ fn autospecs_stage_assertions_work_as_the_manual_shows() {
 fn imports_point_one_way() {
     let below_gates = ["evidence", "change", "policy", "secrets", "git"];
     let layers: [(&str, &[&str]); 12] = [
-        ("guard", &["install", "evaluate", "policy", "git"]),
-        ("install", &["evaluate", "policy", "git"]),
+        ("guard", &["install", "evaluate", "gates", "event", "policy", "secrets", "git"]),
+        ("install", &["evaluate", "event", "policy", "git"]),
         ("evaluate", &[&below_gates[..], &["gates", "event", "checks"]].concat()),
         ("checks", &["gates", "change", "policy", "secrets", "git"]),
         ("gates", &below_gates),

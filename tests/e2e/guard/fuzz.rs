@@ -56,8 +56,9 @@ fn no_command_crashes_the_guard_or_hides_what_comes_before_it() {
 #[test]
 fn joining_commands_neither_hides_nor_invents_a_denial() {
     let repo = workplace();
-    let stands_alone =
-        |command: &String| !["cd ", "unterminated", "git()"].iter().any(|word| command.contains(word));
+    let stands_alone = |command: &String| {
+        !["cd ", "unterminated", "git()", ":allow"].iter().any(|word| command.contains(word))
+    };
     let [allowed, denied] = [include_str!("allowed.txt"), include_str!("denied.txt")]
         .map(|list| commands(list).into_iter().filter(stands_alone).collect::<Vec<_>>());
     for round in 0..rounds() / 3 {

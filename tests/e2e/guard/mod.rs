@@ -1,6 +1,9 @@
 //! The agent guard. `denied.txt` and `allowed.txt` hold a command a line, with `⏎` for a line break.
 
 mod fuzz;
+mod inline_allows;
+mod jj;
+mod payloads;
 
 use serde_json::{Value, json};
 

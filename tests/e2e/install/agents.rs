@@ -65,7 +65,9 @@ fn verify_notices_a_guard_that_is_gone_or_off() {
     let files = [
         ("claude", CLAUDE),
         ("codex", ".codex/hooks.json"),
+        ("copilot", ".github/hooks/xp-hooks.json"),
         ("cursor", ".cursor/hooks.json"),
+        ("gemini", ".gemini/settings.json"),
         ("opencode", ".opencode/plugins/xp-hooks.js"),
     ];
     let repo = repo();

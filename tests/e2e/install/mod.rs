@@ -5,6 +5,7 @@ mod chaining;
 mod ci_jobs;
 mod elsewhere;
 mod from_a_cache;
+mod release;
 mod repair;
 
 use crate::support::{BINARY, POLICY, Repo, Run, token};

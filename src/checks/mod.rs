@@ -5,10 +5,12 @@
 mod cache;
 mod dependencies;
 mod group;
+mod mirror;
 mod passes;
 mod process;
 mod progress;
 mod relocation;
+mod temporary_index;
 mod workspace;
 
 use anyhow::{Context, Result, ensure};
@@ -89,7 +91,7 @@ impl Runner for Shell<'_> {
         if due.is_empty() {
             return Ok(failures);
         }
-        let mismatch = Mismatch::find(&content, jobs)?;
+        let mismatch = Mismatch::find(&content)?;
         due.retain(|index| mismatch.is_none() || !passes.has(&jobs[*index], mismatch.as_ref()));
 
         let mut workspace = Workspace::new(&content, dependencies, leftovers, mismatch);

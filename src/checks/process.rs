@@ -13,6 +13,7 @@ use bstr::{BString, ByteSlice};
 use super::group::{GRACE, Group, Interrupts};
 use super::progress::Progress;
 use crate::gates::command::{Exit, Job};
+use crate::text;
 
 /// How much of the end of a command's output is kept.
 const OUTPUT_LIMIT: u64 = 256 << 10;
@@ -60,7 +61,8 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
             ensure!(!interrupts.any_caught(), "the checks were interrupted");
             return tasks.into_iter().map(Task::ending).collect();
         }
-        progress.show(tasks.iter().filter(|task| !task.is_over()).map(|task| task.job.name));
+        let running = tasks.iter().filter(|task| !task.is_over()).map(|task| task.job.name);
+        progress.show(|| format!("running {}", text::list(running)));
         std::thread::sleep(
             (started.elapsed() / 20).clamp(Duration::from_micros(50), Duration::from_millis(50)),
         );

@@ -1,9 +1,7 @@
-//! Telling the user, on standard error, that a slow check is still running.
+//! Telling the user, on standard error, that slow work is still going on.
 
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
-
-use crate::text;
 
 const QUIET_FOR: Duration = Duration::from_secs(2);
 /// A terminal gets one line, which is rewritten. A log gets a new line now and then.
@@ -22,13 +20,13 @@ impl Progress {
         Self { started: Instant::now(), next: QUIET_FOR, must_clear: false }
     }
 
-    pub fn show<'a>(&mut self, running: impl Iterator<Item = &'a str>) {
+    pub fn show(&mut self, activity: impl FnOnce() -> String) {
         let elapsed = self.started.elapsed();
         if elapsed < self.next {
             return;
         }
-        let names = text::list(running.map(str::escape_debug));
-        let line = format!("xp-hooks: running {} ({} s)", crate::secrets::redact(&names), elapsed.as_secs());
+        let activity = crate::secrets::redact(&activity()).escape_debug().to_string();
+        let line = format!("xp-hooks: {activity} ({} s)", elapsed.as_secs());
         let mut stderr = std::io::stderr();
         self.must_clear = stderr.is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb");
         self.next = elapsed + if self.must_clear { REDRAW } else { REPEAT };

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 
 use super::cache::Slot;
-use super::dependencies;
 use super::process::Launch;
-use crate::gates::command::{Edits, Job};
+use super::{dependencies, temporary_index};
+use crate::gates::command::Edits;
 use crate::git::{Export, Interest, Leftovers, Oid, Repo, Snapshot, WorkTree};
 use crate::policy::Paths;
 use crate::text;
@@ -40,11 +40,10 @@ pub(super) struct Mismatch {
 }
 
 impl Mismatch {
-    pub fn find(content: &Content<'_>, jobs: &[Job<'_>]) -> Result<Option<Self>> {
+    pub fn find(content: &Content<'_>) -> Result<Option<Self>> {
         let Some(tree) = content.repo.work_tree().filter(WorkTree::is_discoverable) else {
-            return Ok(Some(Self::plain(
-                "there is no working tree in which tools would find this repository",
-            )));
+            let reason = "there is no working tree in which tools would find this repository";
+            return Ok(Some(Self { reason: reason.to_owned(), digest: String::new() }));
         };
         let mut found = tree.differences(Interest::AllFiles)?;
         if !content.is_staged {
@@ -59,23 +58,13 @@ impl Mismatch {
         } else if !found.untracked.is_empty() {
             format!("the working tree has untracked files: {}", text::list(&found.untracked))
         } else {
-            // Handing that index on would let any repository that a test makes write into it.
-            let needs_index = jobs.iter().any(|job| reads_index(job.script)) && tree.has_temporary_index();
-            return Ok(needs_index.then(|| Self::plain("git would not see there what this commit stages")));
+            return Ok(None);
         };
         let paths = found.modified.iter().chain(&found.untracked);
         let stamps: Vec<_> =
             paths.map(|path| (path, stamp(&tree.folder.join(path.to_path_lossy())))).collect();
         Ok(Some(Self { reason, digest: text::sha256(format!("{stamps:?}")) }))
     }
-
-    fn plain(reason: &str) -> Self {
-        Self { reason: reason.to_owned(), digest: text::sha256(reason) }
-    }
-}
-
-fn reads_index(script: &str) -> bool {
-    script.split(|c: char| !c.is_alphanumeric()).any(|word| word == "git" || word == "staged")
 }
 
 type Stamp = Option<(u64, SystemTime)>;
@@ -98,7 +87,7 @@ pub(super) struct Workspace<'a> {
 struct Checkout<'a> {
     tree: WorkTree<'a>,
     launch: Launch,
-    slot: Slot,
+    _slot: Slot,
 }
 
 impl<'a> Workspace<'a> {
@@ -117,45 +106,37 @@ impl<'a> Workspace<'a> {
         self.mismatch.as_ref()
     }
 
-    /// Makes the place ready for the next checks.
+    /// Makes the place ready for the next checks. What one installs or builds is there for the next, as by hand.
     pub fn prepare(&mut self) -> Result<Launch> {
-        if self.mismatch.is_none() {
-            return Ok(Launch {
-                folder: self.content.repo.require_workdir()?.to_owned(),
-                variables: Vec::new(),
-            });
+        let repo = self.content.repo;
+        if let (None, Some(tree)) = (&self.mismatch, repo.work_tree()) {
+            let variables = Vec::from_iter(temporary_index::expose(repo, &tree)?);
+            return Ok(Launch { folder: tree.folder, variables });
         }
-        let checkout = match self.checkout.take() {
-            // What one check installs or builds is there for the next, as it would be by hand.
-            Some(used) => Checkout { tree: self.export(&used.slot, Leftovers::Keep)?, ..used },
-            None => {
-                let slot = Slot::reserve(self.content.repo)?;
-                let tree = self.export(&slot, self.leftovers)?;
-                let variables =
-                    dependencies::provide(self.content, self.dependencies, &tree.folder, &slot.folder)
-                        .context(
-                            "cannot copy the installed dependencies into the checkout where checks run",
-                        )?;
-                Checkout { launch: Launch { folder: tree.folder.clone(), variables }, tree, slot }
-            }
-        };
+        let checkout = self.checkout.take().map_or_else(|| self.check_out(), Ok)?;
         Ok(self.checkout.insert(checkout).launch.clone())
     }
 
-    fn export(&self, slot: &Slot, leftovers: Leftovers) -> Result<WorkTree<'a>> {
+    fn check_out(&self) -> Result<Checkout<'a>> {
         let Content { repo, files, head, branch, .. } = *self.content;
-        repo.export(&Export {
+        let slot = Slot::reserve(repo)?;
+        let export = Export {
             tree: repo.store_tree(files)?,
             head,
             branch: branch.map(str::to_owned),
             folder: slot.folder.join("checkout"),
             index: slot.folder.join("index"),
-            leftovers,
-        })
-        .with_context(|| format!("cannot make a checkout in {}; it is safe to delete", slot.folder.display()))
+            leftovers: self.leftovers,
+        };
+        let unusable =
+            || format!("cannot make a checkout in {}; it is safe to delete", slot.folder.display());
+        let tree = repo.export(&export).with_context(unusable)?;
+        let variables = dependencies::provide(self.content, self.dependencies, &tree.folder, &slot.folder)
+            .with_context(unusable)?;
+        Ok(Checkout { launch: Launch { folder: export.folder, variables }, tree, _slot: slot })
     }
 
-    /// What the checks just run did to tracked files. If that was to the user's, later checks get a checkout.
+    /// What the checks just run did to tracked files. If they did anything, later checks get a fresh checkout.
     pub fn edits(&mut self) -> Result<Option<Edits>> {
         let Content { repo, files, .. } = *self.content;
         let own = repo.work_tree();
@@ -180,6 +161,7 @@ impl<'a> Workspace<'a> {
             before,
             are_staged: !restaged.is_empty(),
         };
+        self.checkout = None;
         self.mismatch.get_or_insert_with(|| Mismatch {
             reason: "an earlier check changed the working tree".to_owned(),
             digest: text::sha256(&edits.patch),

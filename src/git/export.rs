@@ -66,11 +66,7 @@ impl Repo {
     fn write_git_dir(&self, export: &Export) -> Result<()> {
         let git_dir = export.folder.join(".git");
         let write = |name: &str, content: &[u8]| files::write_quickly(&git_dir.join(name), content);
-        let format = match export.tree.as_bytes().len() {
-            32 => "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n",
-            _ => "",
-        };
-        write("config", format!("{format}[core]\nhooksPath = /dev/null\n[gc]\nauto = 0\n").as_bytes())?;
+        write("config", self.settings_for_export().as_bytes())?;
         write("objects/info/alternates", self.common_dir().join("objects").as_os_str().as_encoded_bytes())?;
         let listing =
             ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"];
@@ -90,6 +86,24 @@ impl Repo {
         }
         fs::copy(&export.index, git_dir.join("index"))?;
         Ok(())
+    }
+
+    /// The user's settings, with those overruled that would lead back to their files.
+    fn settings_for_export(&self) -> String {
+        let users =
+            self.common_dir().join("config").to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+        let mut config = format!("[include]\npath = \"{users}\"\n");
+        let format: &[&str] = match self.inner.object_format() {
+            git2::ObjectFormat::Sha1 => &["core.repositoryFormatVersion=0"],
+            _ => &["core.repositoryFormatVersion=1", "extensions.objectFormat=sha256"],
+        };
+        let own = ["core.bare=false", "core.worktree=..", "gc.auto=0", "maintenance.auto=false"];
+        for (section, line) in
+            PLAIN.iter().chain(&own).chain(format).filter_map(|setting| setting.split_once('.'))
+        {
+            config += &format!("[{section}]\n{line}\n");
+        }
+        config
     }
 
     /// A submodule that the user's clone has not fetched stays empty, as it is there.

@@ -95,7 +95,7 @@ fn git_sees_a_repository_of_its_own_and_nothing_above_it() {
 #[test]
 fn a_pushed_branch_is_checked_out_with_its_submodules() {
     let repo = with_check(
-        "test $(git branch --show-current) = feature && git diff --quiet HEAD && grep -x one sub/file",
+        "test $(git branch --show-current) = feature && git diff --quiet HEAD && grep -x one sub/file && git -C sub reset --hard && git config remote.origin.url",
         &[],
     );
     repo.sibling("sub").write("file", "one\n").sh("git init -q && git add . && git commit -qm One").ok();
@@ -127,4 +127,13 @@ fn checkouts_go_with_their_repository_or_its_hooks() {
     assert_eq!(slots(), 1);
     repo.sh("xp-hooks uninstall").ok();
     assert_eq!(slots(), 0);
+}
+
+#[test]
+fn a_linked_worktree_is_gated_in_both_places() {
+    let repo = with_check("git diff --cached --name-only | grep app.py && pwd && false", &[]);
+    repo.sh("git worktree add -q ../linked").ok();
+    let linked = repo.sibling("linked");
+    linked.edit("src/app.py").sh("git commit -qam Work").blocked("/linked next");
+    linked.write("untracked", "").sh("git commit -qam Work").blocked("/checkout next");
 }

@@ -96,8 +96,8 @@ fn part_of_a_private_key_is_not_shown_in_a_change() {
 
 #[test]
 fn git_works_and_a_tests_own_repository_leaves_the_commit_alone() {
-    let lint = r#"git ls-files "*.sh" | xargs -r -n1 sh -n && git diff --cached --check"#;
-    let repo = with_check(lint, &[("run.sh", "true\n")]);
+    let lint = r#"git ls-files "*.sh" | xargs -r -n1 sh -n && git -C src -c a.b=c diff --cached --check"#;
+    let repo = with_check("sh lint", &[("lint", lint), ("run.sh", "true\n")]);
     for before in ["true", "touch untracked"] {
         for commit in
             ["git add run.sh && git commit -qm Work", "git commit -qam Work", "git commit -qm Work run.sh"]
@@ -109,7 +109,7 @@ fn git_works_and_a_tests_own_repository_leaves_the_commit_alone() {
             }
         }
     }
-    let nested = "cd $(mktemp -d ~/test.XXXXXX) && git init -q && touch x && git add x && git commit -qm x";
+    let nested = "git clone -q . ~/clone && cd ~/clone && touch x && git add x && git commit -qm x && git ls-files --error-unmatch x && cd - && ! git ls-files | grep -x x";
     let repo = with_check("sh test.sh", &[("test.sh", nested)]);
     repo.edit("src/app.py")
         .sh("git commit -qam Work && git show --stat")

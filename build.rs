@@ -1,5 +1,8 @@
 //! Turns `rules/*.toml` into static data, so that a hook parses nothing when it starts.
 
+#[path = "build/weakening.rs"]
+mod weakening;
+
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -18,6 +21,7 @@ const KEYS: &[&str] = &[
 ];
 
 fn main() -> Result<()> {
+    weakening::generate()?;
     println!("cargo::rerun-if-changed=rules");
     let mut files: Vec<PathBuf> =
         fs::read_dir("rules")?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;

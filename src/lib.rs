@@ -30,6 +30,8 @@ pub mod secrets;
 
 pub mod text;
 
+pub mod weakening;
+
 pub mod guard;
 
 pub mod install;

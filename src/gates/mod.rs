@@ -17,6 +17,7 @@ mod review;
 mod rules;
 pub mod secret;
 mod sprint;
+pub mod weakening;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -42,6 +43,7 @@ pub const REGISTRY: &[Registration] = &[
     Registration::of::<ledger::Ledger>(),
     Registration::of::<audit::Audit>(),
     Registration::of::<artifact::Artifacts>(),
+    Registration::of::<weakening::Weakening>(),
     Registration::of::<command::Commands>(),
 ];
 
@@ -77,6 +79,8 @@ pub enum Kind {
     Message,
     /// Reads artifacts, which `seal` records.
     Evidence,
+    /// Reads what the change does to the code.
+    Content,
     /// Runs the project's own checks.
     Command,
 }

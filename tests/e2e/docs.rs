@@ -224,8 +224,8 @@ fn autospecs_stage_assertions_work_as_the_manual_shows() {
 
 #[test]
 fn imports_point_one_way() {
-    let below_gates = ["evidence", "change", "policy", "secrets", "git"];
-    let layers: [(&str, &[&str]); 12] = [
+    let below_gates = ["evidence", "change", "policy", "secrets", "weakening", "git"];
+    let layers: [(&str, &[&str]); 13] = [
         ("guard", &["install", "evaluate", "gates", "event", "policy", "secrets", "git"]),
         ("install", &["evaluate", "event", "policy", "git"]),
         ("evaluate", &[&below_gates[..], &["gates", "event", "checks"]].concat()),
@@ -237,6 +237,7 @@ fn imports_point_one_way() {
         ("event", &[]),
         ("git", &[]),
         ("secrets", &[]),
+        ("weakening", &["policy"]),
         ("report", &[]),
     ];
     for (layer, allowed) in layers {

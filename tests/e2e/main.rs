@@ -20,3 +20,4 @@ mod stored;
 mod support;
 mod verdicts;
 mod ways_forward;
+mod weakening;

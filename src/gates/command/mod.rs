@@ -140,6 +140,12 @@ impl Gate for Commands {
 }
 
 impl Commands {
+    /// The name and the `run` line of each check that is not turned off.
+    pub fn lines(&self) -> impl Iterator<Item = (&str, &str)> {
+        let active = self.checks.iter().filter(|(_, check)| check.severity != Enforcement::Off);
+        active.map(|(name, check)| (name.as_str(), check.run.as_str()))
+    }
+
     /// No exemption counts here: those excuse evidence, never checks.
     fn due(&self, cx: &Context<'_>) -> Result<Vec<(&Check, Job<'_>)>> {
         let everything = match cx.runner.coverage() {

@@ -1,0 +1,165 @@
+//! Assertions that a change removes from a test that stays, or replaces with ones that say next to nothing.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use foldhash::HashSet;
+
+use super::cases::{self, Case, Holdings};
+use super::file::Mark;
+use super::likeness::{Pairing, Phrases, unformatted, words};
+use super::suite::{REWRITTEN, RestOfChange};
+use super::{Kind, Role, Weakening};
+use crate::text;
+
+/// The share of its words that an edited assertion keeps.
+const EDITED: f64 = 0.6;
+/// The [`growth`] at which a test counts as having merged its assertions.
+const MERGED: f64 = 0.9;
+
+/// How much an assertion says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    /// It cannot fail.
+    Trivial,
+    /// Only that there is a value.
+    Loose,
+    Exact,
+}
+
+/// An assertion, with the lines on which it continues.
+struct Statement<'a> {
+    mark: &'a Mark<'a>,
+    span: Range<usize>,
+}
+
+pub fn weakened(cases: &Pairing<Case<'_>>, rest: &RestOfChange<'_>) -> Result<Vec<Weakening>> {
+    let [before, after] = cases::holdings(cases, &[Role::Assertion, Role::Trivial])?;
+    let (mut found, mut added, mut differences) = (Vec::new(), Phrases::default(), Vec::new());
+    for new in &cases.new {
+        let statements = statements(new, &after);
+        if statements.iter().all(|statement| statement.strength() == Strength::Trivial) {
+            found.extend(statements.first().map(|statement| made_trivial(new, statement)));
+        }
+        statements.iter().for_each(|statement| added.add(Phrases::of(statement.code())));
+    }
+    for (old, new) in &cases.pairs {
+        let mut difference = Pairing::new(statements(old, &before), statements(new, &after));
+        difference.by(|statement| Some(unformatted(statement.code()))).pairs.clear();
+        difference.new.iter().for_each(|statement| added.add(Phrases::of(statement.code())));
+        differences.push((old, new, difference));
+    }
+    for (old, new, difference) in &mut differences {
+        let has_new = !difference.new.is_empty();
+        difference.by_likeness(EDITED, |statement| match statement.strength() {
+            Strength::Exact => Phrases::of_words(statement.code(), 0),
+            Strength::Loose | Strength::Trivial => Phrases::default(),
+        });
+        let falls = |least| {
+            let count = |all: &[Statement<'_>]| all.iter().filter(|one| one.strength() >= least).count();
+            count(&difference.old) > count(&difference.new)
+        };
+        let gained = |strength| difference.new.iter().find(|statement| statement.strength() == strength);
+        let is_loosened = falls(Strength::Exact)
+            && gained(Strength::Exact).is_none()
+            && difference.old.iter().all(|statement| statement.strength() == Strength::Exact);
+        let stand_in = (gained(Strength::Trivial).filter(|_| falls(Strength::Loose)))
+            .or_else(|| gained(Strength::Loose).filter(|_| is_loosened));
+        if let Some(statement) = stand_in {
+            found.push(made_trivial(new, statement));
+        } else if falls(Strength::Loose) && !(has_new && growth(new, difference) >= MERGED) {
+            let gone = unexplained(old, &difference.old, &added, rest)?;
+            found.extend((gone.len() > difference.new.len()).then(|| removed(new, gone)));
+        }
+    }
+    Ok(found)
+}
+
+/// The words that a test gains for each word of its lost assertions, apart from those that are only edited.
+/// A test that merges its assertions, or turns them into a table, gains about as many as it loses.
+fn growth(case: &Case<'_>, difference: &Pairing<Statement<'_>>) -> f64 {
+    let length = |statement: &Statement<'_>| words(statement.code()).count();
+    let edited: usize = difference.pairs.iter().map(|(old, _)| length(old)).sum();
+    let gained = if case.name.is_some() { case.words_changed().saturating_sub(edited) } else { 0 };
+    gained as f64 / difference.old.iter().map(length).sum::<usize>() as f64
+}
+
+/// Of the assertions that `case` has lost, those that went neither elsewhere nor with their code or their helper.
+fn unexplained(
+    case: &Case<'_>,
+    lost: &[Statement<'_>],
+    added: &Phrases,
+    rest: &RestOfChange<'_>,
+) -> Result<Vec<String>> {
+    let helpers =
+        if case.name.is_none() { case.version.changed_marks(&[Role::Definition])? } else { Vec::new() };
+    let with_helper: HashSet<usize> = helpers.iter().filter_map(Mark::hunk).collect();
+    let mut quotes = Vec::new();
+    for statement in lost {
+        let is_explained = Phrases::of(statement.code()).share_in(added) >= REWRITTEN
+            || statement.mark.hunk().is_some_and(|hunk| with_helper.contains(&hunk))
+            || rest.removes_code_in(statement.code())?;
+        quotes.extend((!is_explained).then(|| statement.quote()));
+    }
+    Ok(quotes)
+}
+
+/// One for each line on which an assertion starts. Assertions in the code under test are not among them.
+fn statements<'a>(case: &Case<'_>, holdings: &'a Holdings<'a>) -> Vec<Statement<'a>> {
+    let marks = holdings.by(case);
+    if marks.is_empty() {
+        return Vec::new();
+    }
+    let live = if case.name.is_some() {
+        case.body.start..case.reach()
+    } else {
+        case.version.start_of_tests()..case.span.end
+    };
+    let mut statements: Vec<Statement<'_>> = (marks.iter().filter(|mark| live.contains(&mark.span.start)))
+        .map(|mark| Statement { mark, span: mark.line() })
+        .collect();
+    // Of the rules that match in one statement, the one that finds the least in it counts.
+    statements.sort_by_key(|statement| (statement.span.start, statement.strength()));
+    statements.dedup_by(|later, earlier| later.span.start < earlier.span.end.max(earlier.mark.span.end));
+    let mut next = live.end;
+    for Statement { mark, span } in statements.iter_mut().rev() {
+        *span = span.start.max(live.start)..mark.version.lexed().block_end(span, next);
+        next = span.start;
+    }
+    statements
+}
+
+impl Statement<'_> {
+    fn code(&self) -> &[u8] {
+        self.mark.version.code(&self.span)
+    }
+
+    fn strength(&self) -> Strength {
+        match (self.mark.rule.role, self.mark.rule.only_existing) {
+            (Role::Trivial, false) => Strength::Trivial,
+            (Role::Trivial, true) => Strength::Loose,
+            _ => Strength::Exact,
+        }
+    }
+
+    fn quote(&self) -> String {
+        self.mark.version.quote(&self.span)
+    }
+}
+
+fn made_trivial(case: &Case<'_>, statement: &Statement<'_>) -> Weakening {
+    let message =
+        format!("An assertion in {} checks next to nothing: `{}`.", case.title(), statement.quote());
+    case.version.weakening(Kind::AssertionTrivial, Some(statement.span.start), statement.quote(), message)
+}
+
+fn removed(case: &Case<'_>, subjects: Vec<String>) -> Weakening {
+    let message = format!(
+        "The change removes {} from {}: {}.",
+        text::count(subjects.len(), "assertion"),
+        case.title(),
+        text::list(subjects.iter().map(|quote| format!("`{quote}`")))
+    );
+    let line = case.name.as_ref().map(|_| case.version.line_number(case.body.start));
+    Weakening { kind: Kind::AssertionRemoved, path: case.version.path.clone(), line, subjects, message }
+}

@@ -1,0 +1,82 @@
+//! The code that a change removes, whose tests may go with it.
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use foldhash::HashSet;
+
+use super::Role;
+use super::file::{File, Version};
+use super::likeness::{Phrases, plain, words};
+use super::rule::file_name;
+
+/// So many phrases of the removed lines tie a test to them.
+const QUOTED: usize = 3;
+
+pub struct RemovedCode<'a> {
+    /// What is no longer defined, and the distinctive words that no longer occur.
+    names: HashSet<&'a [u8]>,
+    /// What no longer occurs of the removed lines, such as an error's message.
+    phrases: Phrases,
+    /// The [`topic`] of each deleted source file.
+    topics: HashSet<String>,
+}
+
+impl<'a> RemovedCode<'a> {
+    pub fn of(files: &'a [File<'a>]) -> Result<Self> {
+        let (mut defined, mut used, mut topics) =
+            (HashSet::default(), HashSet::default(), HashSet::default());
+        let mut phrases = Phrases::default();
+        for File { old, new } in files {
+            let end = old.start_of_tests();
+            for hunk in old.hunks.iter().filter(|hunk| hunk.start < end) {
+                let removed = old.code(&(hunk.start..hunk.end.min(end)));
+                phrases.add(Phrases::of(removed));
+                used.extend(words(removed).filter(|word| is_distinctive(word)));
+            }
+            defined.extend(definitions(old)?);
+            topics.extend((end > 0 && !new.exists).then(|| topic(&old.path)));
+        }
+        for File { new, .. } in files {
+            for name in definitions(new)? {
+                defined.remove(name);
+            }
+            phrases.remove(&Phrases::of(&new.lexed().code));
+            for word in words(&new.lexed().code) {
+                used.remove(word);
+            }
+        }
+        Ok(Self { names: defined.into_iter().chain(used).collect(), phrases, topics })
+    }
+
+    pub fn is_named_in(&self, code: &[u8]) -> bool {
+        words(code).any(|word| self.names.contains(word))
+            || Phrases::of(code).count_in(&self.phrases) >= QUOTED
+    }
+
+    /// Whether a deleted file of tests was about removed code as a whole.
+    pub fn is_topic_of(&self, tests: &Version<'_>) -> bool {
+        self.topics.contains(&topic(&tests.path))
+    }
+}
+
+/// The names that changed lines define, outside tests and their helpers.
+fn definitions<'a>(version: &'a Version<'a>) -> Result<Vec<&'a [u8]>> {
+    let end = version.start_of_tests();
+    let marks = if end > 0 { version.changed_marks(&[Role::Definition])? } else { Vec::new() };
+    let changed = marks.into_iter().filter(|mark| mark.span.start < end);
+    Ok(changed.filter_map(|mark| Some(version.code(&mark.name?))).collect())
+}
+
+/// A long name, or one of several words, unlike `len` or `value`, is likely to mean one thing in a project.
+fn is_distinctive(word: &[u8]) -> bool {
+    let has_hump = word.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    word.len() >= 10
+        || (word.len() >= 6 && (has_hump || word.trim_with(|letter| letter == '_').contains(&b'_')))
+}
+
+/// `cart`, for `cart.py`, `test_cart.py`, `cart.spec.ts` and `CartTests.cs` alike.
+fn topic(path: &str) -> String {
+    let stem = plain(file_name(path).split('.').next().unwrap_or_default());
+    let stem = stem.strip_prefix("test").unwrap_or(&stem);
+    ["tests", "test", "spec"].iter().find_map(|suffix| stem.strip_suffix(suffix)).unwrap_or(stem).to_owned()
+}

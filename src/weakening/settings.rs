@@ -1,0 +1,165 @@
+//! Coverage floors, and lint and type settings, that a change loosens, net of those that it moves.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use foldhash::HashSet;
+
+use super::file::{File, Mark};
+use super::likeness::{Pairing, plain};
+use super::{Kind, Role, Rule, Weakening};
+
+const ROLES: [Role; 4] = [Role::Floor, Role::Ceiling, Role::Strict, Role::Lax];
+
+/// A match, or one entry of the list that it holds.
+struct Setting<'a> {
+    mark: Mark<'a>,
+    entry: Option<Range<usize>>,
+    /// What it sets, however it is spelled.
+    key: String,
+    number: Option<f64>,
+}
+
+pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
+    let mut settings = Pairing::new(Vec::new(), Vec::new());
+    for File { old, new } in files {
+        // An entry of a list may change on a line that holds no keyword.
+        let is_wanted = |rule: &Rule<'_>| {
+            ROLES.contains(&rule.role)
+                && (rule.pattern.contains("<items>")
+                    || old.changes_keyword_of(rule)
+                    || new.changes_keyword_of(rule))
+        };
+        settings.old.extend(old.marks_of(is_wanted)?.into_iter().flat_map(Setting::all_in));
+        settings.new.extend(new.marks_of(is_wanted)?.into_iter().flat_map(Setting::all_in));
+    }
+    let key = |setting: &Setting<'_>| (setting.mark.rule.role, setting.key.clone());
+    let place = |setting: &Setting<'_>| (setting.mark.version.file, key(setting));
+    settings
+        .by(|setting| setting.is_untouched().then(|| place(setting)))
+        .by(|setting| Some((place(setting), setting.number.map(f64::to_bits))))
+        .by(|setting| Some(place(setting)))
+        .by(|setting| Some((key(setting), setting.number.map(f64::to_bits))))
+        .by(|setting| Some(key(setting)));
+
+    let mut found: Vec<Weakening> =
+        settings.pairs.iter().filter_map(|(old, new)| moved_limit(old, new)).collect();
+    let is_lax = |setting: &&Setting<'_>| {
+        let Mark { rule, version, .. } = setting.mark;
+        rule.role == Role::Lax && (!rule.only_existing || files[version.file].old.exists)
+    };
+    let mut reported = HashSet::default();
+    for setting in settings.new.iter().filter(is_lax) {
+        reported.insert((setting.mark.version.file, &setting.key));
+        let (message, at) = (format!("The change adds {}.", setting.describe()), setting.span().start);
+        found.push(setting.mark.version.weakening(
+            Kind::SettingLoosened,
+            Some(at),
+            setting.key.clone(),
+            message,
+        ));
+    }
+    // A setting that several files repeated may now stand once, in a file that they share.
+    let kept: HashSet<_> =
+        (settings.pairs.iter().filter(|(old, new)| old.mark.version.file != new.mark.version.file))
+            .map(|(_, new)| key(new))
+            .collect();
+    let retired = retired_files(files);
+    // Another tool, or a switch for all checks at once, spells the same strictness differently.
+    let gained = || settings.new.iter().filter(|setting| setting.mark.rule.role == Role::Strict);
+    let mut respelled: HashSet<usize> = (gained()
+        .filter(|setting| matches!(setting.key.as_str(), "strict" | "all")))
+    .map(|setting| setting.mark.version.file)
+    .collect();
+    if gained().next().is_some() {
+        respelled.extend(files.iter().filter(|file| !file.new.exists).map(|file| file.new.file));
+    }
+    for setting in &settings.old {
+        let Mark { rule, version, .. } = setting.mark;
+        let kind = match rule.role {
+            Role::Floor => Kind::FloorLowered,
+            Role::Strict if !respelled.contains(&version.file) => Kind::SettingLoosened,
+            _ => continue,
+        };
+        if !retired.contains(&version.file)
+            && !kept.contains(&key(setting))
+            && !reported.contains(&(version.file, &setting.key))
+        {
+            let message = format!("The change removes {}.", setting.describe());
+            found.push(files[version.file].new.weakening(kind, None, setting.key.clone(), message));
+        }
+    }
+    Ok(found)
+}
+
+fn moved_limit(old: &Setting<'_>, new: &Setting<'_>) -> Option<Weakening> {
+    let (from, to) = (old.number?, new.number?);
+    let (kind, verb) = match new.mark.rule.role {
+        Role::Floor if to < from => (Kind::FloorLowered, "lowers a floor"),
+        Role::Ceiling if to > from => (Kind::SettingLoosened, "raises a limit"),
+        _ => return None,
+    };
+    let message = format!("The change {verb} from {from} to {to}: {}.", new.describe());
+    Some(new.mark.version.weakening(kind, Some(new.mark.span.start), format!("{}={to}", new.key), message))
+}
+
+/// The deleted files whose settings went with the code that they were for.
+fn retired_files(files: &[File<'_>]) -> HashSet<usize> {
+    let deleted = || files.iter().filter(|file| !file.new.exists).map(|file| &file.old);
+    let is_source = |version: &&super::file::Version<'_>| version.rules(&[Role::Definition]).next().is_some();
+    let emptied: HashSet<&str> = deleted()
+        .filter(is_source)
+        .flat_map(|version| version.path.match_indices('/').map(|(slash, _)| &version.path[..slash]))
+        .collect();
+    let is_retired = |path: &str| path.rsplit_once('/').is_some_and(|(folder, _)| emptied.contains(folder));
+    deleted().filter(|version| is_retired(&version.path)).map(|version| version.file).collect()
+}
+
+impl<'a> Setting<'a> {
+    fn all_in(mark: Mark<'a>) -> Vec<Self> {
+        let text = |range: &Range<usize>| mark.version.code(range).to_str_lossy().into_owned();
+        let Some(items) = &mark.items else {
+            let is_limit = mark.value.is_some();
+            let unnamed = || if is_limit { mark.rule.id.to_owned() } else { text(&mark.span) };
+            let key = plain(&mark.name.as_ref().map_or_else(unnamed, text));
+            let number = mark.value.as_ref().and_then(|value| text(value).trim().parse().ok());
+            return vec![Self { mark, entry: None, key, number }];
+        };
+        let mut start = items.start;
+        let mut settings = Vec::new();
+        for item in mark.version.code(items).split(|byte| b" \t\n,;'\"[]".contains(byte)) {
+            let entry = start..start + item.len();
+            start = entry.end + 1;
+            let key = plain(&text(&entry));
+            if !key.is_empty() && !item.ends_with(b":") && !item.ends_with(b"=") {
+                settings.push(Self { mark: mark.clone(), entry: Some(entry), key, number: None });
+            }
+        }
+        settings
+    }
+
+    fn span(&self) -> &Range<usize> {
+        self.entry.as_ref().unwrap_or(&self.mark.span)
+    }
+
+    fn is_untouched(&self) -> bool {
+        self.mark.version.hunk_at(self.span()).is_none()
+    }
+
+    fn describe(&self) -> String {
+        let Mark { version, span, name, items, .. } = &self.mark;
+        match (&self.entry, items) {
+            (Some(entry), Some(items)) => {
+                let list =
+                    version.quote(name.as_ref().unwrap_or(&(span.start.min(items.start)..items.start)));
+                format!(
+                    "the entry `{}` of `{}`",
+                    version.quote(entry),
+                    list.trim_end_matches([' ', '=', ':', '[', '('])
+                )
+            }
+            _ => format!("`{}`", self.mark.quote()),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Suppressions that a change adds or widens, net of those that it moves.
+
+use anyhow::Result;
+
+use super::file::{File, Mark, Version};
+use super::likeness::{Pairing, Phrases, unformatted};
+use super::{Kind, Role, Weakening};
+
+/// The share of a line that must stay for it to count as moved.
+const MOVED: f64 = 0.6;
+
+pub fn added<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
+    let new = in_changed_lines(files.iter().map(|file| &file.new))?;
+    if new.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut marks = Pairing::new(in_changed_lines(files.iter().map(|file| &file.old))?, new);
+    let directive = |mark: &Mark<'_>| unformatted(mark.raw(&mark.span));
+    marks
+        .by(|mark| Some((directive(mark), unformatted(mark.raw(&mark.line())))))
+        .by(|mark| Some((mark.version.file, directive(mark))))
+        .by(|mark| Some((mark.version.file, mark.hunk())))
+        .by_likeness(MOVED, |mark| Phrases::of(mark.raw(&mark.line())));
+    let widened = marks.pairs.iter().filter(|(old, new)| is_wider(old, new)).map(|(_, new)| (new, "widens"));
+    let report = |(mark, verb): (&Mark<'_>, &str)| {
+        let message = format!("The change {verb} the suppression `{}`.", mark.quote());
+        mark.version.weakening(Kind::Suppression, Some(mark.span.start), mark.quote(), message)
+    };
+    Ok(marks.new.iter().map(|mark| (mark, "adds")).chain(widened).map(report).collect())
+}
+
+fn in_changed_lines<'a>(versions: impl Iterator<Item = &'a Version<'a>>) -> Result<Vec<Mark<'a>>> {
+    let mut marks = Vec::new();
+    for version in versions {
+        marks.extend(version.changed_marks(&[Role::Suppression])?);
+    }
+    Ok(marks)
+}
+
+/// A suppression that names no codes silences all.
+fn is_wider(old: &Mark<'_>, new: &Mark<'_>) -> bool {
+    let codes = |mark: &Mark<'_>| {
+        let listed = mark.items.as_ref().map(|items| mark.raw(items).split(|byte| *byte == b','));
+        listed.map_or(usize::MAX, |codes| codes.filter(|code| !code.trim_ascii().is_empty()).count())
+    };
+    old.rule.id == new.rule.id && codes(new) > codes(old)
+}

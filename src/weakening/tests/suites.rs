@@ -1,0 +1,120 @@
+//! Tests, assertions and suppressions, where the answer depends on the rest of the change.
+
+use super::super::MOST_BYTES;
+use super::{Kind, kinds, replacing, report};
+
+const PATH: &str = "tests/test_cart.py";
+const SUITE: &str = "\
+def test_total():
+    assert total([1, 2]) == 3
+    assert total([]) == 0
+
+
+@pytest.mark.skip
+def test_tax():
+    assert tax(100) == 20
+";
+
+fn editing(from: &str, to: &str) -> Vec<Kind> {
+    replacing(PATH, SUITE, from, to)
+}
+
+#[test]
+fn a_skip_that_moves_to_another_test_is_new() {
+    let swapped = format!("@pytest.mark.skip\n{}", SUITE.replace("@pytest.mark.skip\n", ""));
+    assert_eq!(report(&[(PATH, SUITE, &swapped)])[0].subjects, ["test_total"]);
+    assert_eq!(editing("skip\n", "skip(reason='slow')\n"), []);
+}
+
+#[test]
+fn a_skip_with_a_condition_weakens_only_a_test_that_ran_before() {
+    let skip = "@pytest.mark.skipif(WINDOWS, reason='paths')\n";
+    assert_eq!(editing("def test_total", &format!("{skip}def test_total")), [Kind::TestSkipped]);
+    assert_eq!(
+        editing("def test_total", &format!("{skip}def test_link():\n    assert link()\n\ndef test_total")),
+        []
+    );
+    let conditional = SUITE.replace("@pytest.mark.skip\n", skip);
+    assert_eq!(kinds(&[(PATH, &conditional, SUITE)]), [Kind::TestSkipped]);
+    let short = "func TestSlow(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip()\n\t}\n}\n";
+    assert_eq!(kinds(&[("a_test.go", "", short)]), []);
+}
+
+#[test]
+fn groups_are_skipped_and_tests_are_focused_or_expected_to_fail() {
+    let suite = "describe('cart', () => {\n  it('adds', () => {\n    expect(add(1)).toBe(2);\n  });\n});\n";
+    assert_eq!(replacing("a.test.js", suite, "describe(", "describe.skip("), [Kind::TestSkipped]);
+    assert_eq!(replacing("a.test.js", suite, "it(", "it.only("), [Kind::TestFocused]);
+    assert_eq!(replacing("a.test.js", suite, "it(", "it.failing("), [Kind::ExpectedFailure]);
+    assert_eq!(
+        editing("def test_total", "pytestmark = pytest.mark.xfail\n\ndef test_total"),
+        [Kind::ExpectedFailure]
+    );
+}
+
+#[test]
+fn a_test_that_no_runner_would_find_is_removed() {
+    assert_eq!(editing("def test_total", "def _test_total"), [Kind::TestRemoved]);
+    assert_eq!(kinds(&[(PATH, SUITE, &format!("'''\n{SUITE}'''\n"))]), [Kind::TestRemoved]);
+    assert_eq!(
+        kinds(&[(PATH, SUITE, ""), ("tests/old_cart.py", "", SUITE)]).first(),
+        Some(&Kind::TestRemoved)
+    );
+    assert_eq!(
+        replacing("a.rs", "#[test]\nfn adds() {\n    assert!(add());\n}\n", "#[test]\n", ""),
+        [Kind::TestRemoved]
+    );
+}
+
+#[test]
+fn assertions_may_be_merged_or_moved_but_not_loosened() {
+    let both = "():\n    assert total([1, 2]) == 3\n    assert total([]) == 0\n";
+    let table = "(items, sum):\n    assert total(items) == sum\n";
+    let parametrized =
+        format!("@pytest.mark.parametrize('items, sum', [([1, 2], 3), ([], 0)])\ndef test_total{table}");
+    assert_eq!(editing(&format!("def test_total{both}"), &parametrized), []);
+    assert_eq!(editing("    assert total([])", "\ndef test_nothing():\n    assert total([])"), []);
+    for loose in ["total([]) is not None", "total([]) == 0 or True", "True"] {
+        assert_eq!(editing("total([]) == 0", loose), [Kind::AssertionTrivial], "{loose}");
+    }
+    assert_eq!(editing("== 3\n    assert total([]) == 0", "== 4"), [Kind::AssertionRemoved]);
+    assert_eq!(replacing("cart.py", "def f(n):\n    assert n\n    g()\n", "    assert n\n", ""), []);
+}
+
+#[test]
+fn only_removed_source_takes_its_tests_along() {
+    let without_tax = SUITE.split("\n\n\n").next().unwrap();
+    let source = "def tax(n):\n    return n / 5\n";
+    assert_eq!(
+        kinds(&[(PATH, SUITE, without_tax), ("cart.py", source, &source.replace('5', "4"))]),
+        [Kind::TestRemoved]
+    );
+    assert_eq!(kinds(&[(PATH, SUITE, without_tax), ("tests/helpers.py", source, "")]), [Kind::TestRemoved]);
+    assert_eq!(kinds(&[(PATH, SUITE, ""), ("cart.py", "print(1)\n", "")]), []);
+}
+
+#[test]
+fn a_suppression_may_move_or_narrow_but_not_widen() {
+    let source = "import os  # noqa: F401\nrate = load(path, 3)  # type: ignore\n";
+    assert_eq!(replacing("a.py", source, "F401", "F401, E402"), [Kind::Suppression]);
+    assert_eq!(replacing("a.py", source, ": F401", ""), [Kind::Suppression]);
+    assert_eq!(replacing("a.py", source, "ignore", "ignore[misc]"), []);
+    assert_eq!(kinds(&[("a.py", source, "pass\n"), ("b.py", "pass\n", &source.replace('3', "4"))]), []);
+    assert_eq!(
+        kinds(&[("a.py", source, "pass\n"), ("b.py", "pass\n", "f(x)  # type: ignore\n")]),
+        [Kind::Suppression]
+    );
+}
+
+#[test]
+fn prose_and_foreign_or_generated_code_are_not_read() {
+    let line = "x = 1  # noqa\n";
+    let generated = format!("# Generated. DO NOT EDIT.\n{line}");
+    assert_eq!(kinds(&[("a.md", "", line), ("vendor/a.py", "", line), ("b.py", "", &generated)]), []);
+    assert_eq!(kinds(&[("b.py", "x = 1\n", &generated)]), [Kind::Suppression]);
+}
+
+#[test]
+fn a_file_too_large_to_compare_is_reported() {
+    assert_eq!(kinds(&[(PATH, SUITE, &" ".repeat(MOST_BYTES + 1))]), [Kind::TooLarge]);
+}

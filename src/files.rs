@@ -34,6 +34,11 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// The program of this name on PATH. Relative entries, which depend on the current folder, are passed over.
+pub fn on_path(name: &str) -> Option<std::path::PathBuf> {
+    which::which_all_global(name).ok()?.find(|path| path.is_absolute())
+}
+
 fn unless_absent<T>(path: &Path, read: std::io::Result<T>) -> Result<Option<T>> {
     match read {
         Ok(content) => Ok(Some(content)),

@@ -18,6 +18,8 @@ pub mod policy;
 
 pub mod report;
 
+pub mod review;
+
 pub mod event;
 
 pub mod files;

@@ -19,18 +19,19 @@ const OWNER: &str = "owner";
 const DIGITS_IN_NAME: usize = 16;
 
 /// A folder that no other run is using.
-pub(super) struct Slot {
+pub(crate) struct Slot {
     pub folder: PathBuf,
     _lock: File,
 }
 
 impl Slot {
-    pub fn reserve(repo: &Repo) -> Result<Self> {
+    /// Each `purpose` has folders of its own.
+    pub fn reserve(repo: &Repo, purpose: &str) -> Result<Self> {
         let root = root().context("checks need a cache folder; set XDG_CACHE_HOME")?;
         // Also so that nothing is inherited from a slot that has no owner.
         prune();
         let owner = repo.git_dir().as_os_str().as_encoded_bytes();
-        let name = text::sha256(owner);
+        let name = text::sha256([owner, purpose.as_bytes()].concat());
         for number in 0.. {
             let folder = root.join(format!("{name:.DIGITS_IN_NAME$}-{number}"));
             let slot = create_private(&folder).and_then(|()| Self::lock(&folder)).with_context(|| {

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-pub(super) use system::{Group, Interrupts};
+pub(crate) use system::{Group, Interrupts};
 
 /// How long a command has to clean up.
-pub(super) const GRACE: Duration = Duration::from_secs(5);
+pub(crate) const GRACE: Duration = Duration::from_secs(5);
 
 #[cfg(unix)]
 mod system {

@@ -15,7 +15,11 @@ mod workspace;
 
 use anyhow::{Context, Result, ensure};
 
+pub(crate) use cache::Slot;
 pub use cache::remove_checkouts;
+pub(crate) use group::{GRACE, Group, Interrupts};
+pub(crate) use process::GIT_VARIABLES;
+pub(crate) use progress::Progress;
 
 use crate::change::{Change, Subject};
 use crate::gates::command::{Coverage, Exit, Failure, Job, Runner};

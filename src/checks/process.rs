@@ -20,7 +20,7 @@ const OUTPUT_LIMIT: u64 = 256 << 10;
 /// Well within every system's limit on a command line, also where a tool joins the names into one argument.
 const ARGUMENT_BYTES: usize = if cfg!(windows) { 24_000 } else { 120_000 };
 /// A hook's own. With these, git would act on the user's repository and index in whatever folder a check ran it.
-const GIT_VARIABLES: [&str; 10] = [
+pub(crate) const GIT_VARIABLES: [&str; 10] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",

@@ -9,7 +9,7 @@ const REDRAW: Duration = Duration::from_secs(1);
 const REPEAT: Duration = Duration::from_secs(30);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
-pub(super) struct Progress {
+pub(crate) struct Progress {
     started: Instant,
     next: Duration,
     must_clear: bool,

@@ -119,7 +119,7 @@ impl<'a> Workspace<'a> {
 
     fn check_out(&self) -> Result<Checkout<'a>> {
         let Content { repo, files, head, branch, .. } = *self.content;
-        let slot = Slot::reserve(repo)?;
+        let slot = Slot::reserve(repo, "checks")?;
         let export = Export {
             tree: repo.store_tree(files)?,
             head,

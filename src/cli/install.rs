@@ -96,8 +96,10 @@ impl Args {
             names = presets::detect(&journal.workdir);
         }
         presets::record(repo, &names)?;
-        journal.write(POLICY, presets::template(&names).as_bytes())?;
+        let proposal = install::proposal::Proposal::new(&journal.workdir, &names)?;
+        journal.write(POLICY, proposal.policy().as_bytes())?;
         notes.push(format!("Wrote {POLICY} for {}. Commit it.", names.join(" and ")));
+        notes.extend(proposal.summary());
         Ok(())
     }
 

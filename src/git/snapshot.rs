@@ -84,6 +84,17 @@ impl Repo {
         Ok(deltas.into_iter().filter_map(|delta| Some((delta.path, delta.new?))).collect())
     }
 
+    /// Whether `tree` holds over `most` files. It stops counting there.
+    pub fn has_more_files(&self, tree: Oid, most: usize) -> Result<bool> {
+        let (mut files, mut pending) = (0, vec![tree]);
+        while let Some(folder) = pending.pop().filter(|_| files <= most) {
+            for entry in self.tree(folder)?.iter().map(|entry| owned(&entry)) {
+                if entry.mode == FOLDER { pending.push(entry.id) } else { files += 1 }
+            }
+        }
+        Ok(files > most)
+    }
+
     /// The names of the files and folders directly in `folder`.
     pub fn names(&self, files: &Snapshot, folder: &str) -> Result<Vec<BString>> {
         let mut names = Vec::new();

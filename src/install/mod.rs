@@ -10,6 +10,7 @@ pub mod hooks;
 mod hooks_folder;
 pub mod journal;
 mod lasting;
+pub mod proposal;
 mod setup;
 mod shim;
 pub mod verify;

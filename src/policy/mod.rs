@@ -5,6 +5,7 @@
 mod exempt;
 mod globs;
 pub mod presets;
+mod reviewers;
 mod settings;
 mod source;
 mod tables;
@@ -15,6 +16,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 pub use globs::{Branches, Paths};
+pub use reviewers::{AgentProgram, Program, Reviewer};
 pub use settings::{Enforcement, Guard, Mode, Moment, Purpose, Settings, Signing, Storage};
 pub use source::{Origin, Source};
 

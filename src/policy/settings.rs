@@ -27,6 +27,8 @@ pub struct Settings {
     pub exempt: Exempt,
     pub signing: Signing,
     pub guard: Guard,
+    /// The programs that `xp-hooks review` seats on its panel, in the order of their names.
+    pub reviewers: BTreeMap<String, super::Reviewer>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -225,11 +225,12 @@ fn autospecs_stage_assertions_work_as_the_manual_shows() {
 #[test]
 fn imports_point_one_way() {
     let below_gates = ["evidence", "change", "policy", "secrets", "weakening", "git"];
-    let layers: [(&str, &[&str]); 13] = [
+    let layers: [(&str, &[&str]); 14] = [
         ("guard", &["install", "evaluate", "gates", "event", "policy", "secrets", "git"]),
         ("install", &["evaluate", "event", "policy", "git"]),
         ("evaluate", &[&below_gates[..], &["gates", "event", "checks"]].concat()),
         ("checks", &["gates", "change", "policy", "secrets", "git"]),
+        ("review", &[&below_gates[..], &["checks", "gates"]].concat()),
         ("gates", &below_gates),
         ("evidence", &["change", "policy", "git"]),
         ("change", &["event", "policy", "git"]),

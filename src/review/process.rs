@@ -1,0 +1,135 @@
+//! Reviewers as processes, side by side, each with a time limit.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::profile;
+use crate::checks::{GIT_VARIABLES, GRACE, Group, Interrupts, Progress};
+use crate::policy::Reviewer;
+use crate::text;
+
+/// Set for every reviewer, so that none can start a panel of its own.
+pub const REVIEWING: &str = "XP_HOOKS_REVIEWING";
+/// The signer's agent, and what would lead a reviewer back to the author's session or folder.
+const WITHHELD_VARIABLES: [&str; 4] = ["SSH_AUTH_SOCK", "OLDPWD", "CLAUDECODE", "CLAUDE_PROJECT_DIR"];
+const ANSWER_LIMIT: u64 = 8 << 20;
+const COMPLAINT_LINES: usize = 5;
+const LONGEST_NAP: Duration = Duration::from_millis(10);
+
+pub struct Question<'a> {
+    /// For progress.
+    pub label: String,
+    pub reviewer: &'a Reviewer,
+    pub prompt: &'a str,
+    pub folder: &'a Path,
+}
+
+/// What each reviewer printed, or why that is no answer. One's failure does not stop the others.
+pub fn ask(questions: &[Question<'_>]) -> Vec<Result<String>> {
+    // First, so that it is dropped last: an interrupt takes effect once the reviewers are gone.
+    let interrupts = Interrupts::catch();
+    let (started, mut progress) = (Instant::now(), Progress::start());
+    let mut tasks: Vec<Result<Task>> = questions.iter().map(Task::start).collect();
+    loop {
+        let mut running = Vec::new();
+        for (task, question) in tasks.iter_mut().zip(questions) {
+            let Ok(task) = task else { continue };
+            let timeout = question.reviewer.timeout;
+            if interrupts.any_caught() {
+                task.stop("it was interrupted".to_owned());
+            } else if started.elapsed().as_secs() >= timeout {
+                task.stop(format!("it timed out after {}", text::count(timeout as usize, "second")));
+            }
+            running.extend(task.is_running().then_some(question.label.as_str()));
+        }
+        if running.is_empty() {
+            return tasks.into_iter().map(|task| task?.output()).collect();
+        }
+        progress.show(|| format!("waiting for {}", text::list(running)));
+        std::thread::sleep((started.elapsed() / 20).clamp(Duration::from_micros(200), LONGEST_NAP));
+    }
+}
+
+/// Its streams are files, since a pipe would be held open by whatever the reviewer leaves running.
+struct Task {
+    group: Option<Group>,
+    status: Option<ExitStatus>,
+    stopped: Option<(Instant, String)>,
+    stdout: File,
+    stderr: File,
+    _scratch: tempfile::TempDir,
+}
+
+impl Task {
+    fn start(question: &Question<'_>) -> Result<Self> {
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let (mut command, prompt) =
+            profile::command(&question.reviewer.program, question.prompt, scratch.path())?;
+        let (mut stdin, stdout, stderr) =
+            (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        stdin.write_all(prompt.as_bytes()).and_then(|()| stdin.rewind())?;
+        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        for name in GIT_VARIABLES.iter().chain(&WITHHELD_VARIABLES) {
+            command.env_remove(name);
+        }
+        // A relative entry would find programs among the change's files.
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        command
+            .env("PATH", std::env::join_paths(std::env::split_paths(&path).filter(|dir| dir.is_absolute()))?);
+        command.env("GIT_CEILING_DIRECTORIES", question.folder.parent().unwrap_or(question.folder));
+        command.current_dir(question.folder).env("PWD", question.folder).env(REVIEWING, "1");
+        let group = Group::start(&mut command).context("it could not be started")?;
+        Ok(Self { group: Some(group), status: None, stopped: None, stdout, stderr, _scratch: scratch })
+    }
+
+    fn stop(&mut self, why: String) {
+        if let (Some(group), None) = (&mut self.group, &self.stopped) {
+            group.ask_to_stop();
+            self.stopped = Some((Instant::now(), why));
+        }
+    }
+
+    fn is_running(&mut self) -> bool {
+        let is_over_limit = |file: &File| file.metadata().is_ok_and(|found| found.len() > ANSWER_LIMIT);
+        if is_over_limit(&self.stdout) {
+            self.stop(format!("it printed more than {} MiB", ANSWER_LIMIT >> 20));
+        }
+        self.group.take_if(|group| match &self.stopped {
+            Some((asked, _)) => group.is_gone() || asked.elapsed() >= GRACE,
+            None => {
+                self.status = group.leader.try_wait().ok().flatten();
+                self.status.is_some()
+            }
+        });
+        self.group.is_some()
+    }
+
+    fn output(mut self) -> Result<String> {
+        if let Some((_, why)) = self.stopped {
+            bail!(why);
+        }
+        let printed = contents(&mut self.stdout)?;
+        if let Some(status) = self.status.filter(|status| !status.success()) {
+            let stderr = contents(&mut self.stderr).unwrap_or_default();
+            let complaint = if stderr.trim().is_empty() { printed } else { stderr };
+            let lines: Vec<&str> = complaint.trim().lines().collect();
+            bail!(
+                "it failed ({status})\n{}",
+                lines[lines.len().saturating_sub(COMPLAINT_LINES)..].join("\n")
+            );
+        }
+        Ok(printed)
+    }
+}
+
+fn contents(file: &mut File) -> Result<String> {
+    ensure!(file.metadata()?.len() <= ANSWER_LIMIT, "it printed more than {} MiB", ANSWER_LIMIT >> 20);
+    let mut bytes = Vec::new();
+    file.rewind().and_then(|()| file.read_to_end(&mut bytes))?;
+    Ok(anstream::adapter::strip_str(&text::decode(&bytes)).to_string())
+}

@@ -29,18 +29,19 @@ mod system {
 
     impl Group {
         pub fn start(command: &mut Command) -> std::io::Result<Self> {
-            let mut group = Self { leader: command.process_group(0).spawn()?, watchdog: None };
-            let mut watch = Command::new("sh");
-            watch.args([
-                "-c",
-                WATCHDOG,
-                "sh",
-                &group.leader.id().to_string(),
-                &super::GRACE.as_secs().to_string(),
-            ]);
-            watch.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            group.watchdog = Some(watch.process_group(0).spawn()?);
-            Ok(group)
+            Ok(Self { leader: command.process_group(0).spawn()?, watchdog: None })
+        }
+
+        /// Sees to it that the group does not outlive us.
+        pub fn watch(&mut self) -> std::io::Result<()> {
+            if self.watchdog.is_none() {
+                let (group, grace) = (self.leader.id().to_string(), super::GRACE.as_secs().to_string());
+                let mut watch = Command::new("sh");
+                watch.args(["-c", WATCHDOG, "sh", &group, &grace]);
+                watch.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+                self.watchdog = Some(watch.process_group(0).spawn()?);
+            }
+            Ok(())
         }
 
         /// With the interrupt that we were sent ourselves, if there was one.
@@ -118,6 +119,10 @@ mod system {
     impl Group {
         pub fn start(command: &mut Command) -> std::io::Result<Self> {
             Ok(Self { leader: command.spawn()? })
+        }
+
+        pub fn watch(&mut self) -> std::io::Result<()> {
+            Ok(())
         }
 
         pub fn ask_to_stop(&mut self) {

@@ -4,6 +4,7 @@
 
 mod cache;
 mod dependencies;
+mod excerpt;
 mod group;
 mod mirror;
 mod passes;

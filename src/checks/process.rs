@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::Seek;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -10,13 +10,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 
+use super::excerpt;
 use super::group::{GRACE, Group, Interrupts};
 use super::progress::Progress;
 use crate::gates::command::{Exit, Job};
 use crate::text;
 
-/// How much of the end of a command's output is kept.
-const OUTPUT_LIMIT: u64 = 256 << 10;
 /// Well within every system's limit on a command line, also where a tool joins the names into one argument.
 const ARGUMENT_BYTES: usize = if cfg!(windows) { 24_000 } else { 120_000 };
 /// A hook's own. With these, git would act on the user's repository and index in whatever folder a check ran it.
@@ -32,6 +31,9 @@ pub(crate) const GIT_VARIABLES: [&str; 10] = [
     "GIT_AUTHOR_EMAIL",
     "GIT_AUTHOR_DATE",
 ];
+/// A check that ends sooner is spared the second process that would end it if we were killed.
+const UNWATCHED: Duration = Duration::from_millis(5);
+const NO_SHELL: &str = "cannot start `sh`, which runs the checks";
 /// Some shells run no `EXIT` trap when a signal ends them.
 const EXIT_ON_SIGNALS: &str = "trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 143' TERM; ";
 
@@ -56,6 +58,9 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
                 task.stop();
             }
             task.advance(launch)?;
+            if started.elapsed() >= UNWATCHED {
+                task.running.iter_mut().try_for_each(Group::watch).context(NO_SHELL)?;
+            }
         }
         if tasks.iter().all(Task::is_over) {
             ensure!(!interrupts.any_caught(), "the checks were interrupted");
@@ -114,8 +119,7 @@ impl<'a> Task<'a> {
         }
         if let Some(arguments) = self.command_lines.next() {
             let mut command = self.command(arguments, launch)?;
-            self.running =
-                Some(Group::start(&mut command).context("cannot start `sh`, which runs the checks")?);
+            self.running = Some(Group::start(&mut command).context(NO_SHELL)?);
         }
         Ok(())
     }
@@ -147,7 +151,7 @@ impl<'a> Task<'a> {
     }
 
     fn ending(mut self) -> Result<(Exit, String)> {
-        let output = tail(&mut self.log)?;
+        let output = excerpt::of_output(&mut self.log)?;
         let exit = match self.first_failure.map(|status| status.code()) {
             _ if self.asked_to_stop.is_some() => Exit::TimedOut,
             None => Exit::Success,
@@ -181,17 +185,6 @@ fn missing_tool(output: &str) -> Option<String> {
     let complaint =
         output.lines().rev().find_map(|line| endings.iter().find_map(|end| line.strip_suffix(end)))?;
     Some(complaint.rsplit(": ").next()?.trim_matches(['\'', '‘', '’']).to_owned())
-}
-
-fn tail(log: &mut File) -> Result<String> {
-    let start = log.metadata()?.len().saturating_sub(OUTPUT_LIMIT);
-    log.seek(SeekFrom::Start(start))?;
-    let mut bytes = Vec::new();
-    log.take(OUTPUT_LIMIT).read_to_end(&mut bytes)?;
-    // The cut may fall inside a secret, which could then not be recognised and masked.
-    let whole_lines =
-        if start > 0 { bytes.split_once_str("\n").map_or(&[][..], |(_, rest)| rest) } else { &bytes };
-    Ok(anstream::adapter::strip_str(&whole_lines.to_str_lossy()).to_string().replace("\r\n", "\n"))
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Turning whatever points into the working tree toward the private checkout.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -15,14 +15,21 @@ impl Relocation {
         self.0.sort_by_key(|(original, _)| std::cmp::Reverse(original.as_os_str().len()));
     }
 
-    /// What stands for `path`, if it is in one of the folders, under that name or through a link.
+    /// What stands for `path`, if it leads into one of the folders: directly, through a link or through `..`.
     pub fn path(&self, path: &Path) -> Option<PathBuf> {
-        let moved = |path: &Path| {
-            let (below, copy) =
-                self.0.iter().find_map(|(original, copy)| Some((path.strip_prefix(original).ok()?, copy)))?;
-            Some(copy.components().chain(below.components()).collect())
-        };
-        moved(path).or_else(|| moved(&path.canonicalize().ok().filter(|_| path.is_absolute())?))
+        let (mut reached, mut rest) = (PathBuf::new(), path.is_absolute().then(|| path.components())?);
+        loop {
+            let whole = reached.join(rest.as_path());
+            if !whole.components().any(|part| part == Component::ParentDir)
+                && let Some((below, copy)) = self
+                    .0
+                    .iter()
+                    .find_map(|(original, copy)| Some((whole.strip_prefix(original).ok()?, copy)))
+            {
+                return Some(copy.components().chain(below.components()).collect());
+            }
+            reached = reached.join(rest.next()?).canonicalize().ok()?;
+        }
     }
 
     /// A variable's value, which may be a list of paths, if it names any that has moved and is `wanted`.
@@ -34,28 +41,38 @@ impl Relocation {
         (relocated != paths).then(|| std::env::join_paths(relocated).ok())?
     }
 
-    /// A file's text, if it names any of the folders.
+    /// A file's text, if it holds any absolute path that has moved.
     pub fn text(&self, text: &[u8]) -> Option<Vec<u8>> {
-        let is_in_name = |byte: Option<&u8>| {
-            byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(byte) || !byte.is_ascii())
-        };
-        let mut found = Vec::new();
-        for (original, copy) in &self.0 {
-            let original = original.as_os_str().as_encoded_bytes();
-            let places = text.find_iter(original).map(|start| start..start + original.len());
-            let whole =
-                places.filter(|at| !is_in_name(text[..at.start].last()) && !is_in_name(text.get(at.end)));
-            found.extend(whole.map(|at| (at, copy)));
-        }
-        found.sort_by_key(|(at, _)| at.start);
-        let (mut relocated, mut done) = (Vec::new(), 0);
-        for (at, copy) in found {
-            if at.start >= done {
-                relocated.extend([&text[done..at.start], copy.as_os_str().as_encoded_bytes()].concat());
-                done = at.end;
+        let (mut relocated, mut done, mut at) = (Vec::new(), 0, 0);
+        while at < text.len() {
+            let Some(length) = self.length_of_path(text, at) else {
+                at += 1;
+                continue;
+            };
+            if let Some(moved) = self.path(&text[at..at + length].to_path_lossy()) {
+                relocated.extend([&text[done..at], moved.as_os_str().as_encoded_bytes()].concat());
+                done = at + length;
             }
+            at += length;
         }
         (done > 0).then(|| [&relocated, &text[done..]].concat())
+    }
+
+    /// Of the absolute path that starts at `at`, if one does. A space ends it, except within a known folder's name.
+    fn length_of_path(&self, text: &[u8], at: usize) -> Option<usize> {
+        let is_in_name =
+            |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte) || !byte.is_ascii();
+        let (before, rest) = text.split_at(at);
+        let is_root =
+            matches!(rest, [b'/', next, ..] if *next != b'/') || matches!(rest, [_, b':', b'\\', ..]);
+        if !is_root || before.last().is_some_and(is_in_name) {
+            return None;
+        }
+        let originals = self.0.iter().map(|(original, _)| original.as_os_str().as_encoded_bytes());
+        let known =
+            originals.filter(|original| rest.starts_with(original)).map(<[u8]>::len).max().unwrap_or(1);
+        let end = rest[known..].find_byteset(b" \t\r\n\"'`:;,)}").map_or(rest.len(), |more| known + more);
+        Some(rest[..end].iter().rposition(|byte| *byte != b'/')? + 1)
     }
 }
 
@@ -73,6 +90,22 @@ mod tests {
             moved("#!/app/env/bin/python\n'file:///app'").unwrap(),
             "#!/copy/bin/python\n'file:///app/cache/checkout'"
         );
-        assert_eq!(moved("./app /apple /srv/app /app-2"), None);
+        assert_eq!(moved("./app /apple /srv/app /app-2 // / "), None);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_folder_is_known_under_any_spelling() {
+        let scratch = tempfile::tempdir().unwrap();
+        let top = scratch.path().canonicalize().unwrap();
+        std::fs::create_dir(top.join("my work")).unwrap();
+        std::os::unix::fs::symlink("my work", top.join("alias")).unwrap();
+        let mut relocation = Relocation::default();
+        relocation.add(&top.join("my work"), "/copy".as_ref());
+        let moved = |path: &str| relocation.text(format!("'{}/{path}'", top.display()).as_bytes());
+        for spelling in ["my work/src/", "alias/src/", "my work/../alias/src/"] {
+            assert_eq!(moved(spelling).unwrap().as_bstr(), "'/copy/src/'");
+        }
+        assert_eq!(moved("my work/../other"), None);
     }
 }

@@ -4,19 +4,15 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 
 use super::cache::Slot;
 use super::process::Launch;
-use super::{dependencies, temporary_index};
+use super::{dependencies, excerpt, temporary_index};
 use crate::gates::command::Edits;
 use crate::git::{Export, Interest, Leftovers, Oid, Repo, Snapshot, WorkTree};
 use crate::policy::Paths;
 use crate::text;
-
-const MOST_PATCH_LINES: usize = 200;
-/// The lines of a private key are at least this long.
-const KEY_LINE: usize = 60;
 
 /// What is judged.
 pub(super) struct Content<'a> {
@@ -156,7 +152,7 @@ impl<'a> Workspace<'a> {
         paths.dedup();
         let before = repo.store_tree(files)?;
         let edits = Edits {
-            patch: excerpt(&tree.patch_from(before)?),
+            patch: excerpt::of_patch(&tree.patch_from(before)?),
             paths,
             before,
             are_staged: !restaged.is_empty(),
@@ -168,23 +164,4 @@ impl<'a> Workspace<'a> {
         });
         Ok(Some(edits))
     }
-}
-
-/// The start of a patch. A few lines from the middle of a private key could not be recognised and masked later.
-fn excerpt(patch: &BString) -> String {
-    let is_base64 = |c: char| c.is_ascii_alphanumeric() || c == '+' || c == '/';
-    let patch = patch.to_str_lossy();
-    let mut lines =
-        patch.lines().filter(|line| !line.starts_with("diff --git ") && !line.starts_with("index "));
-    let mut shown = Vec::new();
-    let mut follows_key_line = false;
-    for line in lines.by_ref().take(MOST_PATCH_LINES) {
-        let is_key_line = line.split(|c| !is_base64(c)).any(|run| run.len() >= KEY_LINE);
-        // A key's last line is short.
-        let is_key_end = follows_key_line && line.trim_matches([' ', '\t', '-', '=']).chars().all(is_base64);
-        shown.push(if is_key_line || is_key_end { "[a line of encoded data]" } else { line });
-        follows_key_line = is_key_line;
-    }
-    let more = Some(lines.count()).filter(|more| *more > 0).map(|more| format!("\n({more} more lines)"));
-    shown.join("\n") + &more.unwrap_or_default()
 }

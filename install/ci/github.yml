@@ -22,7 +22,7 @@ jobs:
         uses: actions/cache/restore@v5
         with:
           path: ${{ runner.temp }}/xp-hooks
-          key: xp-hooks-${{ runner.os }}-${{ runner.arch }}-${{ env.XP_HOOKS_VERSION }}-${{ env.XP_HOOKS_REV }}-${{ env.XP_HOOKS_SHA256 }}
+          key: xp-hooks-${{ runner.os }}-${{ runner.arch }}-${{ env.XP_HOOKS_VERSION }}-${{ env.XP_HOOKS_REV }}-${{ env.XP_HOOKS_SOURCE }}
       # This comes before the checkout, so that nothing in the change can affect it.
       - id: get
         name: Get xp-hooks
@@ -30,7 +30,7 @@ jobs:
           @PREBUILT@
           if ! take_prebuilt "$RUNNER_TEMP/xp-hooks"; then
             : "${XP_HOOKS_SOURCE:?no wheel was found, and there is no source to build. Set this or XP_HOOKS_WHEELS in .github/workflows/xp-hooks.yml}"
-            cargo install --locked --root "$RUNNER_TEMP/xp-hooks" --git "$XP_HOOKS_SOURCE" --rev "$XP_HOOKS_REV" xp-hooks
+            cargo install --locked --root "$RUNNER_TEMP/xp-hooks" --git "$XP_HOOKS_SOURCE" --rev "${XP_HOOKS_REV:-v$XP_HOOKS_VERSION}" xp-hooks
             echo built=true >> "$GITHUB_OUTPUT"
           fi
           echo "$RUNNER_TEMP/xp-hooks/bin" >> "$GITHUB_PATH"

@@ -21,7 +21,7 @@ xp-hooks:
       program=$(mktemp -d)
       if ! take_prebuilt "$program"; then
         : "${XP_HOOKS_SOURCE:?no wheel was found, and there is no source to build. Set this or XP_HOOKS_WHEELS in the job}"
-        (cd "$program" && python3 -m pip install --upgrade --target . "git+$XP_HOOKS_SOURCE@$XP_HOOKS_REV") || exit
+        (cd "$program" && python3 -m pip install --upgrade --target . "git+$XP_HOOKS_SOURCE@${XP_HOOKS_REV:-v$XP_HOOKS_VERSION}") || exit
       fi
       export PATH="$program/bin:$PATH"
     # A runner may fetch only the pipeline's own ref, and the base is on another.

@@ -7,4 +7,4 @@ runs:
   using: composite
   steps:
     - shell: bash
-      run: mkdir -p "$HOME/saved" && cp -R "${{ inputs.path }}" "$HOME/saved/${{ inputs.key }}"
+      run: mkdir -p "$HOME/saved/${{ inputs.key }}" && cp -RT "${{ inputs.path }}" "$HOME/saved/${{ inputs.key }}"

@@ -2,31 +2,19 @@
 
 use std::ops::Range;
 
-const fn alphanumeric_and(extra: &[u8]) -> [bool; 256] {
-    let mut table = [false; 256];
-    let mut index = 0;
-    while index < 256 {
-        table[index] = (index as u8).is_ascii_alphanumeric();
-        index += 1;
-    }
-    index = 0;
-    while index < extra.len() {
-        table[extra[index] as usize] = true;
-        index += 1;
-    }
-    table
-}
+use super::vectors::Class;
 
-/// In the standard or the URL-safe alphabet.
+/// The standard and the URL-safe alphabet.
+static BASE64: Class = Class::alphanumeric_and(b"+/-_");
+/// What a variable's name, a dotted setting or a command's flag is made of.
+pub static NAME: Class = Class::alphanumeric_and(b"_-.");
+
 pub fn is_base64(byte: u8) -> bool {
-    static TABLE: [bool; 256] = alphanumeric_and(b"+/-_");
-    TABLE[usize::from(byte)]
+    BASE64.has(byte)
 }
 
-/// Part of a variable's name, a dotted setting or a command's flag.
 pub fn is_name(byte: u8) -> bool {
-    static TABLE: [bool; 256] = alphanumeric_and(b"_-.");
-    TABLE[usize::from(byte)]
+    NAME.has(byte)
 }
 
 pub fn is_blank(byte: u8) -> bool {
@@ -122,28 +110,8 @@ pub fn next_run(
 }
 
 /// The first run, from `from` on, of sixteen or more base64 characters.
-///
-/// Words in source code are too near that length for probing to skip much. This tests a block of
-/// bytes at a time, without branches, in a form that compilers vectorise.
-pub fn next_base64_run(text: &[u8], mut from: usize) -> Option<Range<usize>> {
-    const SHORTEST: usize = 16;
-    while let Some(block) = text[from..].first_chunk::<64>() {
-        let flags = block.map(|byte| {
-            let is_letter = (byte | 0x20).wrapping_sub(b'a') < 26;
-            u8::from(
-                is_letter | (byte.wrapping_sub(b'/') < 11) | (byte == b'+') | (byte == b'-') | (byte == b'_'),
-            )
-        });
-        let pack = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        let bits = flags.as_chunks::<8>().0.iter().rev().fold(0, |bits, eight| bits << 8 | pack(eight));
-        let starts = [1, 2, 4, 8].iter().fold(bits, |bits, shift| bits & bits >> shift);
-        if starts != 0 {
-            let start = from + starts.trailing_zeros() as usize;
-            return Some(start..start + SHORTEST + leading(&text[start + SHORTEST..], is_base64));
-        }
-        from += 64 - bits.leading_ones() as usize;
-    }
-    next_run(text, from, SHORTEST, is_base64)
+pub fn next_base64_run(text: &[u8], from: usize) -> Option<Range<usize>> {
+    BASE64.next_run::<16>(text, from)
 }
 
 /// Finds the lines of ascending offsets in one pass, however long a line is.

@@ -5,8 +5,11 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, Simd, dispatch};
+
 use super::bytes::{cut_after, cut_before, line_end, line_start};
 use super::decode::has_run;
+use super::vectors::{common_prefix, common_suffix, find};
 
 /// The length of the piece that is looked for to get back in step.
 const PROBE: usize = 32;
@@ -20,7 +23,7 @@ pub fn regions(new: &[u8], old: &[u8], reach: usize, may_cut: impl FnOnce() -> b
     let may_cut = std::cell::LazyCell::new(may_cut);
     let mut regions: Vec<Range<usize>> = Vec::new();
     let mut settled = 0;
-    for gap in gaps(new, old) {
+    for gap in dispatch!(Level::new(), simd => gaps(simd, new, old)) {
         let floor = regions.last().map_or(0, |last| last.end);
         // Many edits on one long line need only one look for its ends.
         if gap.end < settled {
@@ -74,81 +77,36 @@ fn context_below(text: &[u8], line_ends: usize, floor: usize, reach: usize) -> u
 }
 
 /// What lies between the equal stretches; empty where text was only removed.
-fn gaps(new: &[u8], old: &[u8]) -> Vec<Range<usize>> {
-    let tail = common_suffix(new, old);
+#[inline(always)]
+fn gaps(simd: impl Simd, new: &[u8], old: &[u8]) -> Vec<Range<usize>> {
+    let tail = common_suffix(simd, new, old);
     let (new, old) = (&new[..new.len() - tail], &old[..old.len() - tail]);
     let (mut gaps, mut at, mut old_at) = (Vec::new(), 0, 0);
     loop {
-        let equal = common_prefix(&new[at..], &old[old_at..]);
+        let equal = common_prefix(simd, &new[at..], &old[old_at..]);
         (at, old_at) = (at + equal, old_at + equal);
-        let Some((next, old_next)) = back_in_step(new, old, at, old_at) else {
+        let Some((next, old_next)) = back_in_step(simd, new, old, at, old_at) else {
             gaps.push(at..new.len());
             return gaps;
         };
-        gaps.push(at..next - common_suffix(&new[at..next], &old[..old_next]));
+        gaps.push(at..next - common_suffix(simd, &new[at..next], &old[..old_next]));
         (at, old_at) = (next, old_next);
     }
 }
 
 /// Looks ever further ahead in `new` for a piece that `old` has ever further around `old_at`.
-fn back_in_step(new: &[u8], old: &[u8], at: usize, old_at: usize) -> Option<(usize, usize)> {
+#[inline(always)]
+fn back_in_step(simd: impl Simd, new: &[u8], old: &[u8], at: usize, old_at: usize) -> Option<(usize, usize)> {
     let mut skipped = 16;
     loop {
-        let probe = new.get(at + skipped..)?.first_chunk()?;
+        let probe: &[u8; PROBE] = new.get(at + skipped..)?.first_chunk()?;
         let radius = NEAR + 4 * skipped;
         let (low, high) = (old_at.saturating_sub(radius / 2), (old_at + radius).min(old.len()));
-        let ahead = find(probe, &old[old_at..high]).map(|found| old_at + found);
-        if let Some(found) = ahead.or_else(|| find(probe, &old[low..old_at]).map(|found| low + found)) {
-            return Some((at + skipped, found));
+        for (start, end) in [(old_at, high), (low, old_at)] {
+            if let Some(found) = find(simd, probe, &old[start..end]) {
+                return Some((at + skipped, start + found));
+            }
         }
         skipped = 2 * skipped + PROBE;
     }
-}
-
-/// Like `memmem`, whose set-up alone costs more than a search of so few bytes.
-fn find(probe: &[u8; PROBE], text: &[u8]) -> Option<usize> {
-    const LANES: usize = 64;
-    let is_solid = |byte: &u8| !byte.is_ascii_whitespace();
-    let first = probe.iter().position(is_solid).unwrap_or(0);
-    let last = probe.iter().rposition(is_solid).unwrap_or(0);
-    let exact = |starts: Range<usize>| {
-        starts
-            .into_iter()
-            .find(|&at| text[at + first] == probe[first] && text[at..].first_chunk() == Some(probe))
-    };
-    let mut at = 0;
-    while let Some(block) = text[at..].first_chunk::<{ LANES + PROBE }>() {
-        let lanes = |offset: usize| {
-            block[offset % PROBE..][..LANES].iter().map(move |&byte| byte == probe[offset % PROBE])
-        };
-        let triples = lanes(first).zip(lanes(last)).zip(lanes((first + last) / 2));
-        if triples.fold(false, |any, ((a, b), c)| any | (a & b & c))
-            && let Some(found) = exact(at..at + LANES)
-        {
-            return Some(found);
-        }
-        at += LANES;
-    }
-    exact(at..(text.len() + 1).saturating_sub(PROBE))
-}
-
-/// Without a branch for each byte, so that it is vectorised.
-fn same<const N: usize>((a, b): &(&[u8; N], &[u8; N])) -> bool {
-    a.iter().zip(*b).fold(0, |differences, (a, b)| differences | (a ^ b)) == 0
-}
-
-fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    fn blocks<const N: usize>(a: &[u8], b: &[u8], known: usize) -> usize {
-        let (a, b) = (a[known..].as_chunks::<N>().0, b[known..].as_chunks::<N>().0);
-        known + N * a.iter().zip(b).take_while(same).count()
-    }
-    blocks::<1>(a, b, blocks::<16>(a, b, blocks::<128>(a, b, 0)))
-}
-
-fn common_suffix(a: &[u8], b: &[u8]) -> usize {
-    fn blocks<const N: usize>(a: &[u8], b: &[u8], known: usize) -> usize {
-        let (a, b) = (a[..a.len() - known].as_rchunks::<N>().1, b[..b.len() - known].as_rchunks::<N>().1);
-        known + N * a.iter().rev().zip(b.iter().rev()).take_while(same).count()
-    }
-    blocks::<1>(a, b, blocks::<16>(a, b, blocks::<128>(a, b, 0)))
 }

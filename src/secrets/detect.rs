@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::builtin::{RULES, Trigger};
-use super::bytes::{is_name, next_run};
+use super::bytes::NAME;
 use super::candidate::Candidate;
 use super::generic::{self, manifest, url};
 use super::keywords::Keywords;
@@ -61,12 +61,12 @@ pub fn builtin(text: &[u8], place: &Place, found: &mut Vec<Candidate>) {
 
 /// Tries the rules that have no keyword, on each long random word that has a dot or a hyphen.
 fn shapes(text: &[u8], patterns: &mut Patterns, found: &mut Vec<Candidate>) {
-    const SHORTEST: usize = 48;
+    const SHORTEST: u32 = 48;
     let mut from = 0;
-    while let Some(word) = next_run(text, from, SHORTEST, is_name) {
+    while let Some(word) = NAME.next_run::<SHORTEST>(text, from) {
         from = word.end;
         let is_joined = memchr::memchr2(b'.', b'-', &text[word.clone()]).is_some();
-        if word.len() <= 2 * SHORTEST && is_joined && looks::is_random(&text[word.clone()]) {
+        if word.len() <= 2 * SHORTEST as usize && is_joined && looks::is_random(&text[word.clone()]) {
             let rules = (0..RULES.len()).filter(|&rule| matches!(RULES[rule].trigger, Trigger::Shape));
             rules.for_each(|rule| patterns.try_at(rule, word.start, found));
         }

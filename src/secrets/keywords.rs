@@ -1,84 +1,150 @@
 //! Finds hundreds of keywords at once, in any letter case.
 //!
-//! An Aho-Corasick automaton takes about a millisecond to build, a fifth of a hook's whole time.
-//! This table of hashed three-byte starts takes microseconds, and its loop has no dependent loads.
+//! An Aho-Corasick automaton takes about a millisecond to build, a fifth of a hook's whole time, and then reads
+//! a byte at a time. This is a Bloom filter of the keywords' first bytes, built in microseconds. Its tables
+//! are small enough for a vector shuffle to look up 64 places of the text at once.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 use super::bytes::starts_with;
+use super::vectors::{LANES, load, padded, set_bits};
 
-const FILTER_BITS: u32 = 14;
-const BUCKET_BITS: u32 = 10;
+/// Which of a place's bytes each step mixes into its hash. A keyword takes part until a step is past its end.
+const STEPS: [usize; 14] = [0, 1, 2, 0, 1, 2, 0, 3, 1, 2, 4, 0, 3, 1];
+/// The hash is not looked up until it holds three bytes.
+const UNTESTED_STEPS: usize = 2;
+const WIDTH: usize = 5;
+/// Each bit of a table's byte is a filter of its own, for a share of the keywords of 3, 4, or more bytes.
+const FILTERS: [&[u8]; 3] = [&[1, 2], &[4, 8, 16], &[32, 64, 128]];
+const LOWER_CASE: u8 = 0x20;
+const BUCKET_BITS: u32 = 11;
 const NONE: u16 = u16::MAX;
 
 pub struct Keywords<T> {
-    /// By the hash of three bytes: one bit for each class of fourth byte that a keyword has.
-    filter: Box<[u8; 1 << FILTER_BITS]>,
+    tables: [[u8; 2 * LANES]; STEPS.len()],
+    /// By the hash of three bytes: the start of a chain of entries.
     first: Box<[u16; 1 << BUCKET_BITS]>,
     entries: Vec<Entry<T>>,
 }
 
 struct Entry<T> {
     word: &'static str,
+    head: u64,
     meaning: T,
     next: u16,
 }
 
-fn hash(start: u32) -> u32 {
-    ((start | 0x20_2020) << 8).wrapping_mul(0x9E37_79B1)
+/// Up to eight bytes as one number, with the bit for lower case set in each.
+fn head(text: &[u8]) -> u64 {
+    let bytes = text.first_chunk().copied().unwrap_or_else(|| padded(text));
+    u64::from_le_bytes(bytes) | u64::from_le_bytes([LOWER_CASE; 8])
 }
 
-fn slot(hash: u32, bits: u32) -> usize {
-    (hash >> (32 - bits)) as usize
+fn bucket(head: u64) -> usize {
+    (((head as u32) << 8).wrapping_mul(0x9E37_79B1) >> (32 - BUCKET_BITS)) as usize
 }
 
 impl<T: Copy> Keywords<T> {
     /// Each word has at least three bytes.
     pub fn new(words: impl Iterator<Item = (&'static str, T)>) -> Self {
-        let (mut filter, mut first) = (Box::new([0; 1 << FILTER_BITS]), Box::new([NONE; 1 << BUCKET_BITS]));
-        let mut entries = Vec::with_capacity(512);
+        let (mut tables, mut first) = ([[0; 2 * LANES]; STEPS.len()], Box::new([NONE; 1 << BUCKET_BITS]));
+        let mut entries = Vec::with_capacity(1024);
         for (word, meaning) in words {
-            let bytes = word.as_bytes();
-            let hash = hash(u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]));
-            filter[slot(hash, FILTER_BITS)] |= bytes.get(3).map_or(u8::MAX, |fourth| 1 << (fourth & 7));
-            let next = std::mem::replace(&mut first[slot(hash, BUCKET_BITS)], entries.len() as u16);
-            entries.push(Entry { word, meaning, next });
+            let (head, filters) = (head(word.as_bytes()), FILTERS[word.len().min(WIDTH) - 3]);
+            let (filter, mut hash) = (filters[bucket(head) % filters.len()], 0_u8);
+            for (table, offset) in tables.iter_mut().zip(STEPS).take_while(|(_, offset)| *offset < word.len())
+            {
+                hash = hash.wrapping_mul(3).wrapping_add(head.to_le_bytes()[offset]);
+                table[usize::from(hash & 127)] |= filter;
+            }
+            let next = std::mem::replace(&mut first[bucket(head)], entries.len() as u16);
+            entries.push(Entry { word, head, meaning, next });
         }
-        Self { filter, first, entries }
+        for (length, filters) in (3..).zip(FILTERS) {
+            let past_the_end = tables.iter_mut().zip(STEPS).skip_while(|(_, offset)| *offset < length);
+            past_the_end.flat_map(|(table, _)| table).for_each(|byte| *byte |= filters.iter().sum::<u8>());
+        }
+        Self { tables, first, entries }
     }
 
     /// Calls `seen` with the offset of each keyword, in order.
-    pub fn find(&self, text: &[u8], mut seen: impl FnMut(usize, T)) {
-        let mut from = 0;
-        while let Some((at, hash)) = self.next_possible(text, from) {
-            let mut next = self.first[slot(hash, BUCKET_BITS)];
-            while let Some(entry) = self.entries.get(usize::from(next)) {
-                if starts_with(&text[at..], entry.word) {
-                    seen(at, entry.meaning);
+    pub fn find(&self, text: &[u8], seen: impl FnMut(usize, T)) {
+        self.find_with(Level::new(), text, seen);
+    }
+
+    fn find_with(&self, level: Level, text: &[u8], mut seen: impl FnMut(usize, T)) {
+        // The filter runs well ahead, so that the unpredictable work below does not stall it.
+        const BLOCKS: usize = 64;
+        let mut possible = [0; BLOCKS];
+        for start in (0..text.len()).step_by(BLOCKS * LANES) {
+            let possible = &mut possible[..(text.len() - start).div_ceil(LANES).min(BLOCKS)];
+            let occupied = dispatch!(level, simd => self.filter(simd, &text[start..], possible));
+            for block in set_bits(occupied) {
+                for at in set_bits(possible[block]).map(|lane| start + block * LANES + lane) {
+                    self.confirm(text.get(at..).unwrap_or_default(), |meaning| seen(at, meaning));
                 }
-                next = entry.next;
             }
-            from = at + 1;
         }
     }
 
-    #[inline(never)]
-    fn next_possible(&self, text: &[u8], from: usize) -> Option<(usize, u32)> {
-        let filter = &*self.filter;
-        let test = |bytes: &[u8]| {
-            let hash = hash(u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]));
-            (u32::from(filter[slot(hash, FILTER_BITS)]) >> (bytes[3] & 7) & 1 == 1).then_some(hash)
-        };
-        let mut at = from;
-        // Blocks of a fixed size unroll, which spares a bounds check for each byte.
-        while let Some(block) = text[at..].first_chunk::<19>() {
-            for offset in 0..16 {
-                if let Some(hash) = test(&block[offset..]) {
-                    return Some((at + offset, hash));
+    /// Sets a bit in `possible` for each place where a keyword may start, and returns one for each block that has any.
+    #[inline(always)]
+    fn filter<S: Simd>(&self, simd: S, text: &[u8], possible: &mut [u64]) -> u64 {
+        let mut occupied = 0;
+        for (block, possible) in possible.iter_mut().enumerate() {
+            let rest = &text[block * LANES..];
+            let last;
+            let window: &[u8; LANES + WIDTH] = match rest.first_chunk() {
+                Some(window) => window,
+                None => {
+                    last = padded(rest);
+                    &last
+                }
+            };
+            let (mut hash, mut passed) = (u8x64::splat(simd, 0), u8x64::splat(simd, u8::MAX));
+            for step in 0..STEPS.len() {
+                hash = hash + hash + hash + (load(simd, &window[STEPS[step]..]) | LOWER_CASE);
+                if step >= UNTESTED_STEPS {
+                    let (low, high) = self.tables[step].split_at(LANES);
+                    passed &= load(simd, low).concat_swizzle_dyn(load(simd, high), hash & 127);
                 }
             }
-            at += 16;
+            *possible = passed.simd_ne(0).to_bitmask();
+            occupied |= u64::from(*possible != 0) << block;
         }
-        let padded =
-            |at: usize| [text[at], text[at + 1], text[at + 2], text.get(at + 3).copied().unwrap_or(0)];
-        (at..text.len().saturating_sub(2)).find_map(|at| Some((at, test(&padded(at))?)))
+        occupied
+    }
+
+    #[inline(always)]
+    fn confirm(&self, text: &[u8], mut seen: impl FnMut(T)) {
+        let head = head(text);
+        let mut next = self.first[bucket(head)];
+        while let Some(entry) = self.entries.get(usize::from(next)) {
+            let is_alike = (head ^ entry.head) << (64 - 8 * entry.word.len().min(8)) == 0;
+            if is_alike && starts_with(text, entry.word) {
+                seen(entry.meaning);
+            }
+            next = entry.next;
+        }
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn every_place_is_found_with_each_set_of_instructions() {
+    let words = ["key", "key_", "://", "token", "tokenizer", "密码", "Sk ="];
+    let (keywords, mut rng) = (Keywords::new(words.into_iter().zip(0..)), fastrand::Rng::with_seed(9));
+    for level in super::vectors::levels().into_iter().cycle().take(90) {
+        let parts = ["KEY", "ke", "y_", ":/", "/", "Token", "izer", "密", "码", "sk =", "\0", "       "];
+        let text: Vec<u8> = (0..rng.usize(..1500)).flat_map(|_| rng.choice(parts).unwrap().bytes()).collect();
+        let mut found = Vec::new();
+        keywords.find_with(level, &text, |at, word| found.push((at, word)));
+        found.sort_unstable();
+        let places = (0..text.len()).flat_map(|at| (0..words.len()).map(move |word| (at, word)));
+        assert_eq!(
+            found,
+            places.filter(|&(at, word)| starts_with(&text[at..], words[word])).collect::<Vec<_>>()
+        );
     }
 }

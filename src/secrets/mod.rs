@@ -20,6 +20,7 @@ mod private_key;
 mod redact;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use std::borrow::Cow;
 use std::collections::HashSet;

@@ -11,12 +11,12 @@ use super::bytes::starts_with;
 use super::vectors::{LANES, load, padded, set_bits};
 
 /// Which of a place's bytes each step mixes into its hash. A keyword takes part until a step is past its end.
-const STEPS: [usize; 14] = [0, 1, 2, 0, 1, 2, 0, 3, 1, 2, 4, 0, 3, 1];
+const STEPS: [usize; 16] = [0, 1, 2, 0, 1, 2, 1, 0, 2, 0, 1, 3, 2, 4, 0, 3];
 /// The hash is not looked up until it holds three bytes.
 const UNTESTED_STEPS: usize = 2;
 const WIDTH: usize = 5;
 /// Each bit of a table's byte is a filter of its own, for a share of the keywords of 3, 4, or more bytes.
-const FILTERS: [&[u8]; 3] = [&[1, 2], &[4, 8, 16], &[32, 64, 128]];
+const FILTERS: [&[u8]; 3] = [&[1], &[2, 4], &[8, 16, 32, 64, 128]];
 const LOWER_CASE: u8 = 0x20;
 const BUCKET_BITS: u32 = 11;
 const NONE: u16 = u16::MAX;

@@ -175,7 +175,9 @@ impl Scanner {
                 && Format::of_file(path, text).is_none()
                 && wide::encoding(text).is_none()
         };
-        if !is_plain(content) || !is_plain(old) || file_names::suspect(path).is_some() {
+        // Binary data is read whole in the end, so comparing it first would be wasted.
+        let is_binary = memchr::memchr(0, bytes::after(content, 0, 256)).is_some();
+        if is_binary || !is_plain(content) || !is_plain(old) || file_names::suspect(path).is_some() {
             return content == old;
         }
         let (pass, place) = (Pass::new(&self.custom), Place::of(path));

@@ -21,7 +21,7 @@ const MAX_DEPTH: usize = 10;
 /// Decoded text may total this many times the text that holds it, plus `DECODED_ALLOWANCE`.
 const DECODED_FACTOR: usize = 16;
 const DECODED_ALLOWANCE: usize = 1 << 20;
-const INLINE_ALLOWS: [&str; 2] = ["xp-hooks:allow", "gitleaks:allow"];
+const ALLOWING_TOOLS: [&str; 2] = ["xp-hooks", "gitleaks"];
 
 pub struct Pass<'a> {
     custom: &'a Custom,
@@ -291,6 +291,7 @@ fn with_other_values(mut matches: Vec<Match>, more: Vec<Match>) -> Vec<Match> {
     matches
 }
 
-pub fn has_inline_allow(line: &[u8]) -> bool {
-    INLINE_ALLOWS.iter().any(|marker| line.contains_str(marker))
+pub fn has_inline_allow(text: &[u8]) -> bool {
+    let follows_tool = |at: usize| ALLOWING_TOOLS.iter().any(|tool| text[..at].ends_with_str(tool));
+    text.find_iter(":allow").any(follows_tool)
 }

@@ -14,6 +14,8 @@ const FAN_OUT: usize = 256 * 4;
 const WINDOW: usize = 16 << 10;
 const SMALL_WINDOW: usize = 2 << 10;
 const OPEN_FILES: usize = 8;
+/// The inflater uses its fast loop only this far from the end of its output, which a small object never is.
+pub const SLACK: usize = 320;
 
 pub struct Pack {
     path: PathBuf,
@@ -117,9 +119,9 @@ impl PackReader {
         Ok(Header { stored, size: high_bits << 4 | u64::from(first & 15), data })
     }
 
-    /// `out` is as long as the header says.
+    /// `out` is [`SLACK`] longer than the header says.
     pub fn inflate(&mut self, packs: &[Pack], header: &Header, out: &mut [u8]) -> Result<()> {
-        let size = out.len();
+        let size = header.size as usize;
         let mut inflater = self.inflater.take().unwrap_or_default();
         // An entry does not state its packed length. Zlib keeps to the first bound; other writers may not.
         let mut inflated = false;

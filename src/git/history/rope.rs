@@ -7,12 +7,13 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
-use super::pack::{take_byte, take_size};
+use super::pack::{SLACK, take_byte, take_size};
 
 /// Git makes no deltas on objects over 512 MiB.
 const MOST_BYTES: u64 = 1 << 30;
 /// Below this average length, pieces cost more than the bytes they stand for.
 const SHORTEST_USEFUL_PIECE: usize = 48;
+const SHORT_PIECE: usize = 128;
 
 #[derive(Clone, Copy)]
 struct Piece {
@@ -48,19 +49,19 @@ impl Ropes {
         self.pieces.shrink_to(keep / size_of::<Piece>());
     }
 
-    /// Room for `size` more bytes, and where that is.
+    /// Room for `size` more bytes, and where that is. The room has [`SLACK`] more, which are not kept.
     pub fn claim(&mut self, size: u64) -> Result<(Range<usize>, &mut [u8])> {
         ensure!(size.saturating_add(self.used as u64) < MOST_BYTES, "with its deltas it is over 1 GiB");
         let room = self.used..self.used + size as usize;
         self.used = room.end;
-        if let Some(more) = room.end.checked_sub(self.bytes.len()) {
-            if room.end > self.bytes.capacity() {
+        if let Some(more) = (room.end + SLACK).checked_sub(self.bytes.len()) {
+            if room.end + SLACK > self.bytes.capacity() {
                 // Doubling would set aside hundreds of megabytes for a large file's next small delta.
                 self.bytes.reserve_exact(more + room.end.min(4 << 20));
             }
-            self.bytes.resize(room.end, 0);
+            self.bytes.resize(room.end + SLACK, 0);
         }
-        Ok((room.clone(), &mut self.bytes[room]))
+        Ok((room.clone(), &mut self.bytes[room.start..room.end + SLACK]))
     }
 
     pub fn len(&self, rope: &Rope) -> usize {
@@ -127,8 +128,18 @@ impl Ropes {
     }
 
     pub fn write(&self, rope: &Rope, out: &mut Vec<u8>) {
-        out.reserve(self.len(rope));
-        spans(&self.pieces[rope.0.clone()]).for_each(|span| out.extend_from_slice(&self.bytes[span]));
+        out.reserve(self.len(rope) + SHORT_PIECE);
+        for span in spans(&self.pieces[rope.0.clone()]) {
+            // A copy of a fixed length takes no call and no guess at the length; the excess is dropped.
+            match self.bytes[span.start..].first_chunk::<SHORT_PIECE>() {
+                Some(padded) if span.len() <= SHORT_PIECE => {
+                    let end = out.len() + span.len();
+                    out.extend_from_slice(padded);
+                    out.truncate(end);
+                }
+                _ => out.extend_from_slice(&self.bytes[span]),
+            }
+        }
     }
 }
 
@@ -144,19 +155,26 @@ fn spans(pieces: &[Piece]) -> impl Iterator<Item = Range<usize>> {
 fn copy(pieces: &mut Vec<Piece>, base: &Rope, span: Range<u32>, to: u32, guess: usize) -> usize {
     let from = &pieces[base.0.clone()];
     let start_of = |piece: usize| piece.checked_sub(1).map_or(0, |before| from[before].end);
-    let first = if (start_of(guess)..from[guess].end).contains(&span.start) {
-        guess
+    let first = if start_of(guess) <= span.start {
+        guess + ending_before(&from[guess..], span.start + 1)
     } else {
-        from.partition_point(|piece| piece.end <= span.start)
+        from[..guess].partition_point(|piece| piece.end <= span.start)
     };
-    let (mut number, mut skipped) = (first, span.start - start_of(first));
-    loop {
-        let Piece { source, end } = pieces[base.0.start + number];
-        pieces.push(Piece { source: source + skipped, end: end.min(span.end) - span.start + to });
-        if end >= span.end {
-            return number;
-        }
-        (number, skipped) = (number + 1, 0);
+    let (last, skipped) = (first + ending_before(&from[first..], span.end), span.start - start_of(first));
+    let known = pieces.len();
+    pieces.extend_from_within(base.0.start + first..=base.0.start + last);
+    let copied = &mut pieces[known..];
+    copied.iter_mut().for_each(|piece| piece.end = piece.end.min(span.end) - span.start + to);
+    copied[0].source += skipped;
+    last
+}
+
+/// How many of `pieces` end before `offset`. That is mostly few, which are counted without a branch.
+fn ending_before(pieces: &[Piece], offset: u32) -> usize {
+    const NEAR: usize = 8;
+    match pieces.first_chunk::<NEAR>() {
+        Some(near) if near[NEAR - 1].end >= offset => near.iter().filter(|piece| piece.end < offset).count(),
+        _ => pieces.partition_point(|piece| piece.end < offset),
     }
 }
 
@@ -185,7 +203,7 @@ mod tests {
 
     fn put(ropes: &mut Ropes, bytes: &[u8]) -> Range<usize> {
         let (place, room) = ropes.claim(bytes.len() as u64).unwrap();
-        room.copy_from_slice(bytes);
+        room[..bytes.len()].copy_from_slice(bytes);
         place
     }
 

@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::Oid;
-use super::pack::{Pack, PackReader, Place, Stored};
+use super::pack::{Pack, PackReader, Place, SLACK, Stored};
 use super::rope::{Rope, Ropes};
 
 /// What each of two threads keeps of inflated bases and deltas: more where the objects are larger.
@@ -142,8 +142,10 @@ impl Reader {
                 Stored::Whole(kind)
                     if deltas.is_empty() && (kind == Kind::Commit || header.size > CACHE as u64) =>
                 {
-                    out.resize(header.size as usize, 0);
-                    return self.packed.inflate(packs, &header, out).map(|()| Found::Object(kind));
+                    out.resize(header.size as usize + SLACK, 0);
+                    self.packed.inflate(packs, &header, out)?;
+                    out.truncate(header.size as usize);
+                    return Ok(Found::Object(kind));
                 }
                 _ => {}
             }

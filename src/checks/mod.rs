@@ -23,7 +23,7 @@ pub(crate) use process::GIT_VARIABLES;
 pub(crate) use progress::Progress;
 
 use crate::change::{Change, Subject};
-use crate::gates::command::{Coverage, Exit, Failure, Job, Runner};
+use crate::gates::command::{AWAITS_INSTALL, Coverage, Exit, Failure, Job, Runner};
 use crate::git::{Leftovers, Repo, Snapshot};
 use crate::policy::Paths;
 use passes::Passes;
@@ -60,9 +60,7 @@ impl Runner for Shell<'_> {
         Ok(match self.subject {
             None => Some("commands run when you commit or push"),
             Some(subject) if subject.is_on_server() => Some("a server never runs a repository's commands"),
-            Some(subject) if subject.is_local() && self.repo.awaits_install()? => {
-                Some("commands are not run here, because nobody has run `xp-hooks install` in this clone")
-            }
+            Some(subject) if subject.is_local() && self.repo.awaits_install()? => Some(AWAITS_INSTALL),
             Some(_) => None,
         })
     }

@@ -2,16 +2,17 @@
 
 use std::ffi::OsString;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::judge;
 use crate::event::{self, Event, OldTip, Update, Via};
 use crate::finding::Outcome;
 use crate::git::{Repo, Staging};
-use crate::install::Hook;
 use crate::install::chain::{self, Earlier, Next};
+use crate::install::{Hook, global};
+use crate::policy;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +28,9 @@ pub struct Args {
     /// Called by pre-commit or prek, which describe a push in variables
     #[arg(long, conflicts_with_all = ["shim", "backstop"])]
     managed: bool,
+    /// Called for any repository of the user's: judge only if it holds a policy
+    #[arg(long, conflicts_with = "managed")]
+    global: bool,
     name: Hook,
     /// What git passed to the hook
     args: Vec<OsString>,
@@ -35,10 +39,11 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let input = self.input()?;
-        if self.backstop {
+        let is_gated = !self.global || self.is_gated_globally(input.as_deref())?;
+        if self.backstop && is_gated {
             return self.stand_in(input.as_deref());
         }
-        let judge = || self.judge(self.name, input.as_deref());
+        let judge = || if is_gated { self.judge(self.name, input.as_deref()) } else { Ok(Outcome::Pass) };
         let Some(shim) = &self.shim else { return judge() };
         let earlier = Earlier::find(self.name, shim, self.earlier.as_ref().map(AsRef::as_ref))?;
         let hand_over = || -> Result<Outcome> {
@@ -67,6 +72,24 @@ impl Args {
         let mut lines = Vec::new();
         std::io::stdin().read_to_end(&mut lines).context("cannot read the refs that git listed")?;
         Ok(Some(lines))
+    }
+
+    fn is_gated_globally(&self, input: Option<&[u8]>) -> Result<bool> {
+        let repo = match Repo::open() {
+            Err(_) if !Path::new(policy::FILE).exists() => return Ok(false),
+            opened => opened?,
+        };
+        let updates = event::pre_push(input.unwrap_or_default())?;
+        let pushed: Vec<_> = updates.into_iter().map(|update| update.new).collect();
+        if !global::holds_policy(&repo, &pushed)? {
+            return Ok(false);
+        }
+        // The gates go by this setting in leaving the repository's commands alone.
+        let is_safe = repo.is_installed() || repo.awaits_install()?;
+        ensure!(is_safe, "the settings of `install --global` cannot be read here; run `xp-hooks install`");
+        // A home folder that cannot be written, as in an agent's sandbox, must not block a commit.
+        let _ = global::note_clone(&repo);
+        Ok(true)
     }
 
     /// Git runs this before the hooks folder's script, which may stage more. The index then waits for commit-msg.

@@ -30,13 +30,20 @@ pub struct Args {
     /// Write a CI job instead of the hooks
     #[arg(long, value_name = "SERVICE")]
     ci: Option<Service>,
+    /// Gate every repository of yours that holds a policy, instead of this one
+    #[arg(long, conflicts_with_all = ["preset", "force", "server", "agent", "ci"])]
+    global: bool,
 }
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
+        let mut notes = Notes::new();
+        if self.global {
+            let done = install::global::install(&mut notes);
+            return print(&notes).and(done).map(|()| Outcome::Pass);
+        }
         let repo = Repo::open()?;
         let _lock = install::lock(&repo);
-        let mut notes = Notes::new();
         let done =
             if self.server { self.on_server(&repo, &mut notes) } else { self.in_checkout(&repo, &mut notes) };
         print(&notes)?;
@@ -62,7 +69,10 @@ impl Args {
 
     fn in_checkout(&self, repo: &Repo, notes: &mut Notes) -> Result<()> {
         let Some(workdir) = repo.workdir() else {
-            bail!("this repository is bare; to judge pushes to it, run `xp-hooks install --server`");
+            bail!(
+                "this repository is bare. If you commit to it, as with dotfiles, set GIT_DIR and GIT_WORK_TREE and \
+                 run this again. To judge pushes to it, run `xp-hooks install --server`"
+            );
         };
         let mut journal = Journal::open(repo.git_dir(), workdir)?;
         if !self.only_ci() {

@@ -47,7 +47,7 @@ enum Command {
     /// Say whether git will really run the gates here
     Verify,
     /// Put back what was there before `install`
-    Uninstall,
+    Uninstall(uninstall::Args),
     /// Show each gate's state for commit and for push, and the next step
     Status(status::Args),
     /// Run the commit gates on the index, now
@@ -83,7 +83,7 @@ impl Command {
         match self {
             Self::Install(args) => args.run(),
             Self::Verify => verify::run(),
-            Self::Uninstall => uninstall::run(),
+            Self::Uninstall(args) => args.run(),
             Self::Guard(args) => args.run(),
             Self::JjPush(args) => args.run(),
             Self::Completions { shell } => manual::completions(shell),

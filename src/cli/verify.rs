@@ -14,6 +14,10 @@ pub fn run() -> Result<Outcome> {
     let repo = Repo::open()?;
     let mut health = Health { faults: verify::faults(&repo)?, warnings: Vec::new() };
     health.faults.extend(verify::jj_fault(&repo));
+    if verify::relies_on_global(&repo)? {
+        let what = "only the global install gates this clone, so its commands and reviewers do not run";
+        health.warnings.push(Fault::new(what, verify::REINSTALL));
+    }
     if let Some(workdir) = repo.workdir() {
         let journal = Journal::open(repo.git_dir(), workdir)?;
         for agent in Agent::ALL {

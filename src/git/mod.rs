@@ -25,6 +25,16 @@ pub use objects::{Commit, Tag, blob_id, is_damage};
 pub use snapshot::{Delta, Entry, Snapshot};
 pub use work_tree::{Differences, Interest, WorkTree};
 
+/// Repository extensions that libgit2 may not know, and that do not change how objects and refs are read.
+const HARMLESS_EXTENSIONS: [&str; 6] = [
+    "compatobjectformat",
+    "noop-v1",
+    "partialclone",
+    "preciousobjects",
+    "relativeworktrees",
+    "submodulepathconfig",
+];
+
 pub struct Repo {
     inner: git2::Repository,
     any_owner: bool,
@@ -36,7 +46,7 @@ impl Repo {
     pub fn open() -> Result<Self> {
         configure_libgit2();
         match git2::Repository::open_from_env() {
-            Ok(inner) => Ok(Self { inner: history::with_quoted_alternates(inner)?, any_owner: false }),
+            Ok(inner) => Ok(Self { inner: as_git_sees_it(inner)?, any_owner: false }),
             // `git -c safe.directory=…` does not reach libgit2, so git has the last word on ownership.
             Err(error) if error.code() == git2::ErrorCode::Owner => {
                 program::output(program::git().args(["rev-parse", "--git-dir"]))?;
@@ -52,7 +62,7 @@ impl Repo {
         // SAFETY: repositories are opened before any other thread uses libgit2.
         unsafe { git2::opts::set_verify_owner_validation(false) }?;
         let inner = git2::Repository::open_from_env().map_err(|error| not_a_repository(&error))?;
-        Ok(Self { inner: history::with_quoted_alternates(inner)?, any_owner: true })
+        Ok(Self { inner: as_git_sees_it(inner)?, any_owner: true })
     }
 
     /// The repository whose working tree holds `folder`, if it can be opened.
@@ -98,6 +108,16 @@ impl Repo {
     }
 }
 
+/// Applies the variables that libgit2 reads differently.
+fn as_git_sees_it(mut inner: git2::Repository) -> Result<git2::Repository> {
+    // A bare repository has a work tree if this names one, which is how people keep their dotfiles.
+    if let Some(workdir) = std::env::var_os("GIT_WORK_TREE").filter(|_| inner.is_bare()) {
+        let workdir = std::path::absolute(workdir).context("GIT_WORK_TREE is empty")?;
+        inner.set_workdir(&workdir, false).with_context(|| format!("cannot use {}", workdir.display()))?;
+    }
+    history::with_quoted_alternates(inner)
+}
+
 fn not_a_repository(error: &git2::Error) -> anyhow::Error {
     match error.code() {
         git2::ErrorCode::NotFound => {
@@ -114,7 +134,7 @@ fn configure_libgit2() {
         unsafe {
             // Git does not re-hash what it reads either; zlib's checksum still catches damage.
             git2::opts::strict_hash_verification(false);
-            let _ = git2::opts::set_extensions(&["partialclone"]);
+            let _ = git2::opts::set_extensions(&HARMLESS_EXTENSIONS);
             let _ = git2::opts::set_cache_object_limit(git2::ObjectType::Tree, 16 << 20);
             let _ = git2::opts::set_cache_max_size(32 << 20);
         }

@@ -32,8 +32,8 @@ pub(super) fn checked(output: Output) -> Result<Vec<u8>> {
 impl Repo {
     pub(super) fn git(&self) -> Command {
         let mut command = git();
-        if self.any_owner {
-            // A repository that is named outright is not subject to git's ownership check.
+        if self.any_owner || self.workdir().is_none() {
+            // A repository that is named outright is not subject to git's ownership check, or to `safe.bareRepository`.
             command.env("GIT_DIR", self.git_dir());
             if let Some(workdir) = self.workdir() {
                 command.env("GIT_WORK_TREE", workdir);

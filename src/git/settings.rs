@@ -9,7 +9,7 @@ use super::{Repo, program};
 
 /// The folder that `install` makes in a clone's git folder.
 pub const SETUP_FOLDER: &str = "xp-hooks-setup";
-/// The setting that `install --global` makes.
+/// The setting by which `install --global` names its folder.
 pub const GLOBAL_SETTING: &str = "xp-hooks.global";
 
 /// The main checkout, a linked one, or a bare repository itself.
@@ -27,14 +27,25 @@ pub struct Setting {
     pub value: String,
 }
 
+/// How git is to read a setting's value.
+#[derive(Debug, Clone, Copy)]
+pub enum ValueType {
+    Path,
+    Bool,
+}
+
 impl Worktree {
     /// Where git starts this worktree's hooks, and so what a relative `core.hooksPath` is relative to.
     pub fn hook_cwd(&self) -> &Path {
         self.workdir.as_deref().unwrap_or(&self.git_dir)
     }
 
-    /// Each value of each key that matches `pattern`, weakest first, read as `kind` (`path`, `bool`).
-    pub fn settings(&self, pattern: &str, kind: &str) -> Result<Vec<Setting>> {
+    /// Each value of each key that matches `pattern`, weakest first.
+    pub fn settings(&self, pattern: &str, read_as: ValueType) -> Result<Vec<Setting>> {
+        let kind = match read_as {
+            ValueType::Path => "path",
+            ValueType::Bool => "bool",
+        };
         let mut command = program::git();
         command.env_remove("GIT_WORK_TREE").env_remove("GIT_CONFIG").arg("--git-dir").arg(&self.git_dir);
         command.args(["config", "-z", "--show-scope", "--type", kind, "--get-regexp", pattern]);
@@ -56,7 +67,7 @@ impl Worktree {
     pub fn has_staged_as_is(&self, path: &str) -> Result<bool> {
         let listed = |which: &str| {
             let mut command = program::git();
-            command.current_dir(self.hook_cwd()).arg("--git-dir").arg(&self.git_dir);
+            command.current_dir(self.hook_cwd()).arg("--git-dir").arg(&self.git_dir).arg("--work-tree=.");
             program::output(command.args(["ls-files", which, "--", path])).map(|names| !names.is_empty())
         };
         Ok(listed("--cached")? && !listed("--modified")?)
@@ -108,20 +119,43 @@ pub fn append_setting(file: &Path, key: &str, value: &str) -> Result<()> {
 
 /// Removes each `key = value`, and the section if that empties it.
 pub fn remove_setting(file: &Path, key: &str, value: &str) -> Result<()> {
-    if has_setting(file, key, value)? {
+    if values(file, key)?.iter().any(|held| held == value) {
         let unset = ["--fixed-value", "--unset-all", key, value];
         program::output(program::git().args(["config", "--file"]).arg(file).args(unset))?;
     }
     Ok(())
 }
 
-/// Whether the file itself holds `key = value`.
-pub fn has_setting(file: &Path, key: &str, value: &str) -> Result<bool> {
+/// The values that the file itself holds for `key`.
+pub fn values(file: &Path, key: &str) -> Result<Vec<String>> {
     if !file.exists() {
-        return Ok(false);
+        return Ok(Vec::new());
     }
     let mut command = program::git();
-    command.args(["config", "--file"]).arg(file).args(["--fixed-value", "--get-all", key, value]);
+    command.args(["config", "-z", "--file"]).arg(file).args(["--get-all", key]);
     let output = command.output().context(program::NOT_RUNNABLE)?;
-    if output.status.code() == Some(1) { Ok(false) } else { program::checked(output).map(|_| true) }
+    let listing = if output.status.code() == Some(1) { Vec::new() } else { program::checked(output)? };
+    Ok(listing.to_str_lossy().split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// The file that `git config --global` writes.
+pub fn global_file() -> Result<PathBuf> {
+    let named = |variable| std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+    if let Some(file) = named("GIT_CONFIG_GLOBAL") {
+        return Ok(std::path::absolute(file)?);
+    }
+    let home = named("HOME").or_else(std::env::home_dir).context("there is no home folder; set HOME")?;
+    let (usual, xdg) = (
+        home.join(".gitconfig"),
+        named("XDG_CONFIG_HOME").unwrap_or(home.join(".config")).join("git/config"),
+    );
+    Ok(if !usual.exists() && xdg.exists() { xdg } else { usual })
+}
+
+/// Whether git runs the hooks that its configuration names, as it has since 2.54.
+pub fn has_configured_hooks() -> Result<bool> {
+    let version = program::output(program::git().arg("--version"))?;
+    let numbers =
+        version.to_str_lossy().split(['.', ' ']).filter_map(|part| part.parse().ok()).collect::<Vec<u32>>();
+    Ok(numbers >= vec![2, 54])
 }

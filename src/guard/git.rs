@@ -143,6 +143,13 @@ impl Session {
         {
             return Err(Denial::RedirectsHooks);
         }
+        // With another home folder, git does not read what `install --global` wrote.
+        if ["HOME", "XDG_CONFIG_HOME"].iter().any(|name| self.scope.variables.contains_key(*name))
+            && Checkout::around(self.cwd())
+                .is_some_and(|checkout| checkout.uses_xp_hooks() && !checkout.is_installed())
+        {
+            return Err(Denial::RedirectsHooks);
+        }
         let scripts = options.values("x", "exec receive-pack");
         scripts.iter().try_for_each(|script| self.script(script, UNKNOWN_TEXT).map(drop))
     }

@@ -3,7 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Denial;
+use crate::git::settings::SETUP_FOLDER;
+use crate::install;
 use crate::install::agent::Agent;
+use crate::install::relay::Relay;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Touch {
@@ -26,7 +29,7 @@ const IN_GIT_FOLDER: [(&str, Denial); 9] = [
     ("hooks", Denial::Hooks),
     ("hooks-before-xp-hooks", Denial::Hooks),
     ("xp-hooks", Denial::Hooks),
-    ("xp-hooks-setup", Denial::Hooks),
+    (SETUP_FOLDER, Denial::Hooks),
     ("xp-hooks-setup-worktree", Denial::Hooks),
     ("config", Denial::RedirectsHooks),
     ("config.worktree", Denial::RedirectsHooks),
@@ -63,12 +66,12 @@ impl Checkout {
         Ok(path.strip_prefix(&self.root)?.to_string_lossy().replace('\\', "/"))
     }
 
-    fn is_gated(&self) -> bool {
-        self.common_dir.join("xp-hooks-setup").exists()
+    pub fn is_installed(&self) -> bool {
+        self.common_dir.join(SETUP_FOLDER).exists()
     }
 
     pub fn uses_xp_hooks(&self) -> bool {
-        self.is_gated() || self.root.join(".xp-hooks.toml").exists()
+        self.is_installed() || self.root.join(".xp-hooks.toml").exists()
     }
 
     fn protected(&self) -> Vec<(PathBuf, Denial)> {
@@ -81,6 +84,8 @@ impl Checkout {
         }
         if self.git_dir != self.root.join(".git") {
             all.push((self.root.join(".git"), Denial::Hooks));
+            let relay = Relay::find(&self.common_dir.join(SETUP_FOLDER)).ok().flatten();
+            all.extend(relay.map(|relay| (self.root.join(relay.name), Denial::Hooks)));
         }
         all
     }
@@ -105,6 +110,7 @@ impl Protected {
             paths.extend(settings.map(|file| (home.join(file), Denial::GuardSettings)));
             paths.extend(below(&home, &IN_HOME));
         }
+        paths.extend(install::own_folder().map(|folder| (real(&folder), Denial::Hooks)));
         paths.extend(std::env::current_exe().ok().map(|program| (program, Denial::Hooks)));
         Self { checkout, paths }
     }
@@ -130,7 +136,7 @@ impl Protected {
         }
         let whole_checkout = within(&self.checkout.root, path);
         let other = path.parent().and_then(Checkout::around);
-        let other = other.filter(|other| other.root != self.checkout.root && other.is_gated());
+        let other = other.filter(|other| other.root != self.checkout.root && other.is_installed());
         for (protected, denial) in
             self.paths.iter().chain(&other.map(|other| other.protected()).unwrap_or_default())
         {

@@ -8,38 +8,41 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 
 use super::hooks_folder::HooksFolder;
-use super::{Hook, disk, shim};
+use super::{Hook, disk, global, hooks_path, setup_shims, shim};
 use crate::git::Repo;
 
-/// Names the shim whose earlier hook is running.
+/// Names the shim whose earlier hook is running, and where.
 const CALLER: &str = "XP_HOOKS_CALLER";
 
 /// The hook that git ran before the shim took its place.
 pub struct Earlier {
     path: PathBuf,
-    shim: PathBuf,
+    caller: PathBuf,
     folder: Option<HooksFolder>,
 }
 
 impl Earlier {
     /// `shim` is the shim's `$0`, and `hooks_path` the folder that it names, if any.
-    /// With no earlier hook this costs one system call.
+    /// With no earlier hook this costs a system call or two.
     pub fn find(hook: Hook, shim: &Path, hooks_path: Option<&Path>) -> Result<Option<Self>> {
-        let name = shim.file_name().unwrap_or_default().to_string_lossy();
-        let common_dir = shim.parent().and_then(Path::parent).unwrap_or(Path::new(""));
-        let folder = hooks_path.is_none().then(|| HooksFolder::of(common_dir));
+        let shims =
+            shim.ancestors().skip(1).take(2).find(|folder| folder.ends_with("hooks")).or(shim.parent());
+        let shims = shims.unwrap_or(Path::new(""));
+        let name = shim.strip_prefix(shims)?.to_string_lossy();
+        let folder = hooks_path.is_none().then(|| HooksFolder::of(shims.parent().unwrap_or(Path::new(""))));
         let path = match &folder {
-            Some(folder) if shim::is_git_hook(&name) => folder.displaced.join(&*name),
-            Some(folder) => folder.earlier_of_renamed(hook)?,
-            None => format!("{}/{}", hooks_path.unwrap_or(shim).display(), hook.name()).into(),
+            Some(folder) if shim::is_git_hook(&name) => Some(folder.displaced.join(&*name)),
+            Some(folder) => folder.earlier_of_renamed(hook, &name)?,
+            None => Some(setup_shims::wrappers_beside(shims).join(&*name))
+                .filter(|wrapper| name == hook.name() && wrapper.exists())
+                .or_else(|| Some(format!("{}/{}", hooks_path?.display(), hook.name()).into())),
         };
-        if !disk::is_executable(&path) {
-            return Ok(None);
-        }
+        let Some(path) = path.filter(|path| disk::is_executable(path)) else { return Ok(None) };
         // An earlier hook that calls whichever hook git now runs must not start itself again.
-        let shim = std::path::absolute(shim)?;
-        let is_loop = caller().is_some_and(|caller| disk::same_place(&caller, &shim));
-        Ok((!is_loop).then_some(Self { path, shim, folder }))
+        // A global shim serves many repositories, so the folder counts too.
+        let caller =
+            format!("{}:{}", std::env::current_dir()?.display(), shim.canonicalize()?.display()).into();
+        Ok((self::caller().as_ref() != Some(&caller)).then_some(Self { path, caller, folder }))
     }
 
     /// Runs it as git would have, and says whether it passed.
@@ -51,7 +54,7 @@ impl Earlier {
         }
         // As with git, a script with no `#!` line goes to the shell.
         let passed =
-            passes(shell(r#"exec "$0" "$@""#).arg(&self.path).args(args).env(CALLER, &self.shim), input)
+            passes(shell(r#"exec "$0" "$@""#).arg(&self.path).args(args).env(CALLER, &self.caller), input)
                 .with_context(|| format!("cannot run {}", self.path.display()))?;
         // lefthook writes its hooks again when it finds that its configuration has changed.
         if let Some(folder) = &self.folder
@@ -75,7 +78,8 @@ impl Earlier {
 /// git-lfs adds its pre-push when first used, and silently does not if a shim is there. A push would then
 /// publish pointers to files that were never uploaded, so the shim does what that hook would have done.
 pub fn upload_large_files(args: &[OsString], input: Option<&[u8]>) -> Result<bool> {
-    let repo = Repo::open()?;
+    // Only the global shim gets this far with a repository that cannot be opened, and must leave it be.
+    let Ok(repo) = Repo::open() else { return Ok(true) };
     let storage = repo.setting("lfs.storage")?.unwrap_or_else(|| "lfs".into());
     if !repo.common_dir().join(storage).join("objects").is_dir() {
         return Ok(true);
@@ -124,7 +128,9 @@ pub enum Next {
 
 impl Next {
     pub fn at(repo: &Repo, hook: Hook) -> Result<Self> {
-        let folder = match repo.setting("core.hooksPath")? {
+        // The global shim only hands over in a clone that has shims of its own.
+        let hands_over = |path: &String| hooks_path::is_global(path) && repo.is_installed();
+        let folder = match repo.setting("core.hooksPath")?.filter(|path| !hands_over(path)) {
             Some(path) => match (path.strip_prefix("~/"), std::env::home_dir()) {
                 (Some(rest), Some(home)) => home.join(rest),
                 _ => PathBuf::from(format!("{path}/")),
@@ -135,7 +141,7 @@ impl Next {
         if !disk::is_executable(&path) {
             return Ok(Self::Nothing);
         }
-        let intact = |text: String| shim::is_intact(&text, hook);
+        let intact = |text: String| shim::is_intact(&text, hook) || global::is_intact(&text, hook.name());
         Ok(if shim::read(&path)?.is_some_and(intact) { Self::Shim } else { Self::Other })
     }
 }

@@ -7,13 +7,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
 
+use super::wrappers::{self, same_job};
 use super::{Hook, Notes, disk, shim};
 use crate::{files, text};
 
-/// Words by which lefthook's scripts, and pre-commit's or prek's, are known.
-const MANAGERS: [&str; 2] = ["call_lefthook", "hook-impl"];
+/// Among the displaced hooks: copies of those that a wrapper calls, in case its tool renames a shim over one again.
+const SPARES: &str = ".xp-hooks-spares";
 
 pub struct HooksFolder {
     pub hooks: PathBuf,
@@ -75,7 +75,7 @@ impl HooksFolder {
         // What remains are links to neighbours, and files that hooks wrote beside themselves.
         for name in disk::names(&self.displaced)? {
             let (from, to) = (self.displaced.join(&name), self.hooks.join(&name));
-            if from.is_symlink() || disk::is_temporary(&name) {
+            if from.is_symlink() || name == SPARES || disk::is_temporary(&name) {
                 continue;
             } else if !disk::exists(&to) {
                 fs::rename(&from, &to).with_context(|| format!("cannot move {}", from.display()))?;
@@ -87,8 +87,8 @@ impl HooksFolder {
         disk::sweep(&self.hooks)
     }
 
-    /// Where another tool has put its own hook in a shim's place, leaves what it would have made of the
-    /// earlier hook: most rename what they find, to `NAME.legacy` or `NAME.old`.
+    /// Where another tool has renamed a shim and put its own hook in its place, leaves what it would have made of
+    /// the earlier hook.
     fn settle(&self, hook: Hook, notes: &mut Notes) -> Result<()> {
         let (path, earlier) = (self.hooks.join(hook.name()), self.displaced.join(hook.name()));
         if self.is_mirror(hook.name()) {
@@ -96,16 +96,18 @@ impl HooksFolder {
         }
         let taken = disk::exists(&path) && !shim::is_shim(&path)?;
         let mut superseded = taken && disk::exists(&earlier) && !same_job(&earlier, &path)?;
-        for name in disk::names(&self.hooks)? {
+        let is_called = wrappers::needs_what_it_renamed(if taken { &path } else { &earlier })?;
+        for name in wrappers::renamed_shims(&self.hooks, hook.name())? {
             let renamed = self.hooks.join(&name);
-            if !name.starts_with(&format!("{}.", hook.name())) || !shim::is_shim(&renamed)? {
-                continue;
-            }
+            self.retire_if_edited(&renamed, notes)?;
             if std::mem::take(&mut superseded) {
+                disk::duplicate(&earlier, &self.displaced.join(SPARES).join(&name))?;
                 disk::duplicate(&earlier, &renamed)?;
                 disk::remove(&earlier)?;
-            } else if disk::exists(&self.displaced.join(&name)) && !self.is_mirror(&name) {
-                disk::duplicate(&self.displaced.join(&name), &renamed)?;
+            } else if let Some(kept) = self.kept_as(&name) {
+                disk::duplicate(&kept, &renamed)?;
+            } else if is_called {
+                disk::write_script(&renamed, wrappers::PLACEHOLDER)?;
             } else {
                 disk::remove(&renamed)?;
             }
@@ -115,6 +117,13 @@ impl HooksFolder {
             disk::remove(&earlier)?;
         }
         Ok(())
+    }
+
+    /// The hook that had this name before a shim was renamed over it.
+    fn kept_as(&self, name: &str) -> Option<PathBuf> {
+        let is_displaced = !self.is_mirror(name.split('/').next().unwrap_or(name));
+        let places = is_displaced.then(|| self.displaced.join(name)).into_iter();
+        places.chain([self.displaced.join(SPARES).join(name)]).find(|path| disk::exists(path))
     }
 
     /// Links the hooks folder's other files into the folder of earlier hooks, if there is one.
@@ -144,14 +153,30 @@ impl HooksFolder {
         fs::read_link(self.displaced.join(name)).is_ok_and(|target| target == mirrored(name))
     }
 
+    /// Removes a folder of our scripts.
+    pub fn clear_out(&self, folder: &Path, notes: &mut Notes) -> Result<()> {
+        disk::sweep(folder)?;
+        disk::names(folder)?.iter().try_for_each(|name| self.retire_if_theirs(&folder.join(name), notes))?;
+        disk::remove(folder)
+    }
+
+    /// People and tools such as git-lfs write hooks wherever git looks for them.
+    pub fn retire_if_theirs(&self, path: &Path, notes: &mut Notes) -> Result<()> {
+        if path.is_file() && !shim::is_shim(path)? {
+            self.retire(path, notes)
+        } else {
+            self.retire_if_edited(path, notes)
+        }
+    }
+
     /// Lines that someone added to a shim are theirs.
-    pub fn retire_if_edited(&self, path: &Path, notes: &mut Notes) -> Result<()> {
+    fn retire_if_edited(&self, path: &Path, notes: &mut Notes) -> Result<()> {
         let edited = shim::read(path)?.is_some_and(|text| shim::is_edited(&text));
         if edited { self.retire(path, notes) } else { Ok(()) }
     }
 
     /// Keeps a copy of someone's script that is about to be replaced.
-    pub fn retire(&self, path: &Path, notes: &mut Notes) -> Result<()> {
+    fn retire(&self, path: &Path, notes: &mut Notes) -> Result<()> {
         let Some(bytes) = files::read(path)? else { return Ok(()) };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let copy = self.retired.join(format!("{name}-{}", &text::sha256(&bytes)[..8]));
@@ -162,10 +187,12 @@ impl HooksFolder {
 
     /// The earlier hook that a shim must run when another tool has renamed the shim and calls it.
     /// That tool's own older script is left out, or it would run twice.
-    pub fn earlier_of_renamed(&self, hook: Hook) -> Result<PathBuf> {
+    pub fn earlier_of_renamed(&self, hook: Hook, name: &str) -> Result<Option<PathBuf>> {
         let earlier = self.displaced.join(hook.name());
         let current = self.hooks.join(hook.name());
-        Ok(if same_job(&earlier, &current)? { self.displaced.join(legacy(hook)) } else { earlier })
+        // Once a shim has the name again, the earlier hook is the wrapper itself.
+        let is_wrapper = same_job(&earlier, &current)? || shim::is_shim(&current)?;
+        Ok(if is_wrapper { self.kept_as(name) } else { Some(earlier) })
     }
 }
 
@@ -180,13 +207,4 @@ fn legacy(hook: Hook) -> String {
 
 fn companions(hook: Hook) -> [String; 2] {
     [hook.name().to_owned(), legacy(hook)]
-}
-
-/// Whether two scripts are one, or were written by the same tool.
-fn same_job(one: &Path, other: &Path) -> Result<bool> {
-    if fs::read_link(one).is_ok_and(|target| fs::read_link(other).is_ok_and(|second| second == target)) {
-        return Ok(true);
-    }
-    let (Some(one), Some(other)) = (files::read(one)?, files::read(other)?) else { return Ok(false) };
-    Ok(one == other || MANAGERS.iter().any(|word| one.contains_str(word) && other.contains_str(word)))
 }

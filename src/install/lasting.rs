@@ -14,9 +14,8 @@ pub fn binary(notes: &mut Notes) -> Result<String> {
     let Some(name) = path.file_name().filter(|_| path.ancestors().skip(1).any(is_cache)) else {
         return Ok(running);
     };
-    let folder = data_folder()
+    let folder = own_folder()
         .context("xp-hooks runs from a cache, and has no home folder to copy itself to; install it first")?
-        .join("xp-hooks")
         .join(env!("CARGO_PKG_VERSION"));
     let (copy, program) =
         (folder.join(name), std::fs::read(path).with_context(|| format!("cannot read {running}"))?);
@@ -41,8 +40,9 @@ fn is_cache(folder: &Path) -> bool {
     is_for_one_run || (is_tagged && !folder.join("pyvenv.cfg").exists())
 }
 
-fn data_folder() -> Option<PathBuf> {
+/// Where xp-hooks keeps what belongs to the user and to no one repository.
+pub fn own_folder() -> Option<PathBuf> {
     let named = std::env::var_os(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_DATA_HOME" });
     let named = named.map(PathBuf::from).filter(|folder| folder.is_absolute());
-    named.or_else(|| Some(std::env::home_dir()?.join(".local/share")))
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(".local/share")))?.join("xp-hooks"))
 }

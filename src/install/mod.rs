@@ -6,15 +6,21 @@ pub mod agent;
 pub mod chain;
 pub mod ci;
 mod disk;
+pub mod global;
 pub mod hooks;
 mod hooks_folder;
+mod hooks_path;
 pub mod journal;
 mod lasting;
 pub mod proposal;
+pub mod relay;
 mod setup;
+mod setup_shims;
 mod shim;
 pub mod verify;
+mod wrappers;
 
+pub use lasting::own_folder;
 pub use shim::Hook;
 
 use anyhow::Result;

@@ -1,4 +1,4 @@
-//! xp-hooks' part of git's configuration, and the shims that it points to where `core.hooksPath` is set.
+//! xp-hooks' part of git's configuration.
 //!
 //! It is a file of its own, included at the end of git's. So the user's `core.hooksPath` is never edited,
 //! and a tool that sets it again, as husky does at each `npm install`, does not switch the gates off.
@@ -8,73 +8,68 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::hooks_folder::HooksFolder;
+use super::hooks_path::HooksPaths;
+use super::relay::Relay;
 use super::{Hook, Notes, disk, shim};
 use crate::files;
-use crate::git::settings::{self, SETUP_FOLDER, Setting, Worktree};
+use crate::git::settings::{self, SETUP_FOLDER, Worktree};
 
 /// Always true. A plain `[include]` would be merged into one that stands earlier in the file.
-const INCLUDE: &str = "includeIf.gitdir:**.path";
+pub const INCLUDE: &str = "includeIf.gitdir:**.path";
 
-/// One of git's configuration files, with the folder that xp-hooks keeps for it.
+/// Who reads one of git's configuration files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Global,
+    /// All worktrees of one repository.
+    Shared,
+    Worktree,
+}
+
+impl Scope {
+    pub fn folder_name(self) -> &'static str {
+        match self {
+            Self::Global => "xp-hooks-setup-global",
+            Self::Shared => SETUP_FOLDER,
+            Self::Worktree => "xp-hooks-setup-worktree",
+        }
+    }
+
+    pub fn git_name(self) -> &'static str {
+        match self {
+            Self::Global => "global",
+            Self::Shared => "local",
+            Self::Worktree => "worktree",
+        }
+    }
+}
+
+/// Where git is to look for hooks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ShimPlace {
+    HooksFolder,
+    Setup,
+}
+
+/// One of a repository's configuration files, with the folder that xp-hooks keeps for it.
 pub struct Setup {
-    git_config: PathBuf,
+    pub scope: Scope,
+    pub git_config: PathBuf,
     pub folder: PathBuf,
-    name: String,
-}
-
-/// The `core.hooksPath` values that a worktree sees, weakest first.
-pub struct HooksPaths(Vec<Setting>);
-
-impl HooksPaths {
-    pub fn of(worktree: &Worktree) -> Result<Self> {
-        worktree.settings(r"^core\.hookspath$", "path").map(Self)
-    }
-
-    /// The one that git uses.
-    pub fn effective(&self) -> Option<&Setting> {
-        self.0.last()
-    }
-
-    /// The strongest lasting one that is not ours, with or without the worktree's own.
-    pub fn users(&self, of_worktree: bool) -> Option<&str> {
-        let counts = |setting: &&Setting| {
-            setting.scope != "command"
-                && (setting.scope == "worktree") == of_worktree
-                && !is_ours(&setting.value)
-        };
-        self.0.iter().rfind(counts).map(|setting| setting.value.as_str())
-    }
-
-    /// Whether the user's value comes after ours.
-    fn overridden(&self, of_worktree: bool) -> bool {
-        let scope = if of_worktree { "worktree" } else { "local" };
-        self.0.iter().rfind(|setting| setting.scope == scope).is_some_and(|last| !is_ours(&last.value))
-    }
-}
-
-pub fn is_ours(hooks_path: &str) -> bool {
-    let folder = Path::new(hooks_path).parent().and_then(Path::file_name);
-    folder.is_some_and(|name| name.to_string_lossy().starts_with(SETUP_FOLDER))
 }
 
 impl Setup {
-    /// What all worktrees read.
     pub fn shared(common_dir: &Path) -> Self {
-        Self::new(common_dir, "config", SETUP_FOLDER.to_owned())
+        Self::new(Scope::Shared, common_dir, "config")
     }
 
     pub fn of_worktree(git_dir: &Path) -> Self {
-        Self::new(git_dir, "config.worktree", format!("{SETUP_FOLDER}-worktree"))
+        Self::new(Scope::Worktree, git_dir, "config.worktree")
     }
 
-    fn new(git_dir: &Path, config: &str, name: String) -> Self {
+    fn new(scope: Scope, git_dir: &Path, config: &str) -> Self {
         let git_dir: PathBuf = git_dir.components().collect();
-        Self { git_config: git_dir.join(config), folder: git_dir.join(&name), name }
-    }
-
-    fn is_shared(&self) -> bool {
-        self.name == SETUP_FOLDER
+        Self { scope, git_config: git_dir.join(config), folder: git_dir.join(scope.folder_name()) }
     }
 
     pub fn shims(&self) -> PathBuf {
@@ -82,112 +77,82 @@ impl Setup {
     }
 
     fn include(&self) -> String {
-        format!("{}/config", self.name)
+        format!("{}/config", self.scope.folder_name())
     }
 
-    /// Writes shims for `hooks` and forwarders for git's other hooks, all handing over to `earlier`.
-    pub fn write_shims(
-        &self,
-        hooks: &[Hook],
-        binary: &str,
-        earlier: &str,
-        worktrees: &[Worktree],
-        notes: &mut Notes,
-    ) -> Result<()> {
-        let in_use =
-            |name: &&str| worktrees.iter().any(|tree| tree.hook_cwd().join(earlier).join(name).exists());
-        let weighty = shim::WEIGHTY_HOOKS.into_iter().filter(in_use);
-        let names: Vec<&str> =
-            Hook::ALL.map(Hook::name).into_iter().chain(shim::OTHER_HOOKS).chain(weighty).collect();
-        for &name in &names {
-            let path = self.shims().join(name);
-            keep_if_theirs(&path, &worktrees[0].git_dir, notes)?;
-            let script = match Hook::named(name).filter(|hook| hooks.contains(hook)) {
-                Some(hook) => shim::render(hook, binary, Some(earlier)),
-                None => shim::render_forwarder(name, earlier),
-            };
-            disk::write_script(&path, &script)?;
-        }
-        let unused = shim::WEIGHTY_HOOKS.into_iter().filter(|name| !names.contains(name));
-        unused.map(|name| self.shims().join(name)).try_for_each(|path| disk::remove(&path))
-    }
-
-    /// Writes our settings, and has git read them last. With `redirect`, they send git to our shims.
-    pub fn activate(&self, hooks: &[Hook], binary: &str, redirect: bool, paths: &HooksPaths) -> Result<()> {
+    /// Writes our settings, and has git read them last.
+    pub fn activate(&self, hooks: &[Hook], binary: &str, place: ShimPlace, paths: &HooksPaths) -> Result<()> {
         let mut text = String::from("# Written by `xp-hooks install`.\n");
-        if self.is_shared() {
-            text += &backstops(hooks, binary)?;
+        if self.scope == Scope::Shared {
+            text += &backstops(hooks, binary, shim::render_backstop)?;
         }
-        if redirect {
-            text += &self.redirection(hooks.contains(&Hook::PreReceive))?;
+        if place == ShimPlace::Setup {
+            text += &self.redirection(hooks)?;
         }
         files::write(&self.folder.join("config"), text)?;
-        if redirect && paths.overridden(!self.is_shared()) {
+        if place == ShimPlace::Setup && paths.is_overridden(self.scope) {
             settings::remove_setting(&self.git_config, INCLUDE, &self.include())?;
         }
-        if !settings::has_setting(&self.git_config, INCLUDE, &self.include())? {
+        if !settings::values(&self.git_config, INCLUDE)?.contains(&self.include()) {
             settings::append_setting(&self.git_config, INCLUDE, &self.include())?;
         }
         Ok(())
     }
 
-    /// An absolute path serves all worktrees until the repository moves; a relative one then serves the main one.
-    fn redirection(&self, is_server: bool) -> Result<String> {
-        let hooks_path = |path: &str| format!("[core]\n\thooksPath = {}\n", quoted(path));
-        let absolute = hooks_path(&disk::spelled(&self.shims())?);
-        files::write(&self.folder.join("in-place"), &absolute)?;
-        // A bare repository runs its hooks from the git folder, which may have any name.
-        let (prefix, main) = if is_server { ("", "**") } else { (".git/", "**/.git") };
-        files::write(&self.folder.join("moved"), hooks_path(&format!("{prefix}{}/hooks", self.name)))?;
+    /// An absolute path serves all worktrees while the repository is in place. Elsewhere, a relative one serves
+    /// the main worktree, and the relay serves the others. Of the rules that match, the last holds.
+    fn redirection(&self, hooks: &[Hook]) -> Result<String> {
+        let (name, absolute) = (self.scope.folder_name(), disk::spelled(&self.shims())?);
         let git_dir = disk::spelled(self.folder.parent().unwrap_or(&self.folder))?;
         let literal: String = git_dir
             .chars()
             .flat_map(|c| "*?[\\".contains(c).then_some('\\').into_iter().chain([c]))
             .collect();
-        let include = |pattern: &str, file: &str| {
-            format!("[includeIf {}]\n\tpath = {file}\n", quoted(&format!("gitdir:{pattern}")))
+        let relay = Relay::find(&self.folder)?.map_or(absolute.clone(), |relay| relay.name);
+        let linked = ("**/worktrees/*".to_owned(), "relayed", relay.clone());
+        // A bare repository runs its hooks from the git folder, which may have any name.
+        let mut rules = match hooks.contains(&Hook::PreReceive) {
+            true => vec![("**".to_owned(), "moved", format!("{name}/hooks")), linked],
+            false => vec![
+                linked,
+                ("**/modules/**".to_owned(), "relayed", relay),
+                ("**/.git".to_owned(), "moved", format!(".git/{name}/hooks")),
+            ],
         };
-        let linked = if is_server { include("**/worktrees/*", "in-place") } else { String::new() };
-        Ok([absolute, include(main, "moved"), linked, include(&literal, "in-place")].concat())
+        rules.extend(
+            [format!("{literal}/worktrees/*"), literal].map(|own| (own, "in-place", absolute.clone())),
+        );
+        let mut text = hooks_path(&absolute);
+        for (pattern, file, path) in rules {
+            files::write(&self.folder.join(file), hooks_path(&path))?;
+            writeln!(text, "[includeIf {}]\n\tpath = {file}", quoted(&format!("gitdir:{pattern}")))?;
+        }
+        Ok(text)
     }
 
     /// Returns git to the user's own settings, then removes the folder.
-    pub fn remove(&self, common_dir: &Path, notes: &mut Notes) -> Result<()> {
+    pub fn remove(&self, worktrees: &[Worktree], notes: &mut Notes) -> Result<()> {
         settings::remove_setting(&self.git_config, INCLUDE, &self.include())?;
-        self.remove_shims(common_dir, notes)?;
+        self.remove_shims(worktrees, notes)?;
         disk::remove(&self.folder)
-    }
-
-    pub fn remove_shims(&self, common_dir: &Path, notes: &mut Notes) -> Result<()> {
-        disk::sweep(&self.shims())?;
-        for path in disk::names(&self.shims())?.iter().map(|name| self.shims().join(name)) {
-            keep_if_theirs(&path, common_dir, notes)?;
-        }
-        disk::remove(&self.shims())
-    }
-}
-
-/// People and tools such as git-lfs write hooks wherever git looks for them.
-fn keep_if_theirs(path: &Path, common_dir: &Path, notes: &mut Notes) -> Result<()> {
-    let folder = HooksFolder::of(common_dir);
-    if path.is_file() && !shim::is_shim(path)? {
-        folder.retire(path, notes)
-    } else {
-        folder.retire_if_edited(path, notes)
     }
 }
 
 /// Hooks in the configuration, which git 2.54 and later run wherever `core.hooksPath` points.
-fn backstops(hooks: &[Hook], binary: &str) -> Result<String> {
+pub fn backstops(hooks: &[Hook], binary: &str, command: fn(Hook, &str) -> String) -> Result<String> {
     let folder = binary.rsplit_once('/').map_or("", |(folder, _)| folder);
     let mut text = format!("[xp-hooks]\n\tfolder = {}\n", quoted(folder));
     for &hook in hooks {
-        let (name, command) = (hook.name(), quoted(&shim::render_backstop(hook, binary)));
+        let (name, command) = (hook.name(), quoted(&command(hook, binary)));
         writeln!(text, "[hook \"xp-hooks-{name}\"]\n\tevent = {name}\n\tcommand = {command}")?;
     }
     Ok(text)
 }
 
-fn quoted(value: &str) -> String {
+pub fn hooks_path(path: &str) -> String {
+    format!("[core]\n\thooksPath = {}\n", quoted(path))
+}
+
+pub fn quoted(value: &str) -> String {
     format!("\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
 }

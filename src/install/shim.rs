@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
-use super::disk;
+use super::{disk, global, relay};
 use crate::files;
 use crate::text::shell_word;
 
@@ -93,11 +93,19 @@ pub fn render_backstop(hook: Hook, binary: &str) -> String {
 }
 
 pub fn render_forwarder(name: &str, earlier: &str) -> String {
-    fill(FORWARD, &[("@HOOK@", &shell_word(&format!("{earlier}/{name}")))])
+    let copying = if name == "post-checkout" { format!("\n{}", relay::COPYING) } else { String::new() };
+    fill(FORWARD, &[("@HOOK@", &(shell_word(&format!("{earlier}/{name}")).into_owned() + &copying))])
+}
+
+/// Whether a shim or a forwarder was written for the hook `name`, whatever it is called now.
+pub fn stands_for(text: &str, name: &str) -> bool {
+    let forwards =
+        |line: &str| line.strip_prefix("hook=").is_some_and(|to| unquoted(to).ends_with(&format!("/{name}")));
+    text.contains(&format!(" {name} -- \"$@\"")) || text.lines().any(forwards)
 }
 
 /// Fills the blanks in order, so that a value is never taken for a blank.
-fn fill(template: &str, blanks: &[(&str, &str)]) -> String {
+pub fn fill(template: &str, blanks: &[(&str, &str)]) -> String {
     let template = template.replace('\r', "");
     let (mut text, mut rest) = (String::new(), template.as_str());
     for (blank, value) in blanks {
@@ -146,9 +154,13 @@ pub fn is_intact(text: &str, hook: Hook) -> bool {
 /// Whether a shim or a forwarder holds more than `install` wrote, line ends aside.
 pub fn is_edited(text: &str) -> bool {
     let text = text.replace('\r', "");
-    let is_fixed = |line: &&str| !line.starts_with("hook=");
+    let is_fixed = |line: &&str| !line.starts_with("hook=") && *line != relay::COPYING;
     let forwards = text.lines().filter(is_fixed).eq(FORWARD.lines().filter(is_fixed));
-    !forwards && !Hook::ALL.into_iter().any(|hook| is_intact(&text, hook))
+    let is_global = text
+        .lines()
+        .find_map(|line| line.strip_prefix("name="))
+        .is_some_and(|name| global::is_intact(&text, name));
+    !forwards && !is_global && !Hook::ALL.into_iter().any(|hook| is_intact(&text, hook))
 }
 
 #[cfg(test)]

@@ -6,13 +6,15 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::hooks_folder::HooksFolder;
-use super::setup::{self, HooksPaths, Setup};
-use super::{Hook, disk, hooks, shim};
+use super::hooks_path::{self, HooksPaths};
+use super::setup::{Scope, Setup};
+use super::{Hook, disk, global, hooks, shim};
 use crate::event::jj;
 use crate::git::Repo;
-use crate::git::settings::Worktree;
+use crate::git::settings::{self, ValueType, Worktree};
 
 pub const REINSTALL: &str = "run `xp-hooks install`";
+const PATH_CHANGED: &str = "core.hooksPath has changed, and the hooks that it now names do not run";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -50,22 +52,31 @@ pub fn jj_fault(repo: &Repo) -> Option<Fault> {
 /// Each reason why git would skip the gates, or an earlier hook, in any worktree.
 pub fn faults(repo: &Repo) -> Result<Vec<Fault>> {
     let worktrees = repo.worktrees()?;
-    let is_server = repo.workdir().is_none();
+    let main = &worktrees[0];
+    // Dotfiles, or a bare clone with worktrees, seen without its work tree.
+    let is_server = repo.workdir().is_none() && hooks::installed(main)? != Hook::CLIENT;
+    let is_global = relies_on_global(repo)?;
     let mut check = Check {
-        main: &worktrees[0],
+        main,
         hooks: if is_server { &Hook::SERVER } else { &Hook::CLIENT },
         fix: if is_server { "run `xp-hooks install --server`" } else { REINSTALL },
         faults: Vec::new(),
         binaries: Vec::new(),
     };
-    for worktree in worktrees.iter().filter(|worktree| worktree.workdir.is_none() == is_server) {
-        check.folder(worktree)?;
+    for worktree in worktrees.iter().filter(|worktree| worktree.workdir.is_none() == repo.workdir().is_none())
+    {
+        if is_global { check.global(worktree) } else { check.folder(worktree) }?;
         check.switches(worktree)?;
     }
     for binary in std::mem::take(&mut check.binaries) {
         check.binary(&binary);
     }
     Ok(check.faults)
+}
+
+/// Whether `install --global` is all that gates this checkout.
+pub fn relies_on_global(repo: &Repo) -> Result<bool> {
+    Ok(repo.workdir().is_some() && repo.awaits_install()? && global::holds_policy(repo, &[])?)
 }
 
 struct Check<'a> {
@@ -88,6 +99,21 @@ impl Check<'_> {
         self.add(Fault::new(what, self.fix));
     }
 
+    fn global(&mut self, worktree: &Worktree) -> Result<()> {
+        match HooksPaths::of(worktree)?.effective().filter(|setting| hooks_path::is_global(&setting.value)) {
+            Some(setting) => self.global_shims(&setting.value),
+            None if settings::has_configured_hooks()? => Ok(()),
+            None => self.folder(worktree),
+        }
+    }
+
+    fn global_shims(&mut self, folder: &str) -> Result<()> {
+        let own_fix = std::mem::replace(&mut self.fix, "run `xp-hooks install --global`");
+        let checked = self.shims(Path::new(folder));
+        self.fix = own_fix;
+        checked
+    }
+
     fn folder(&mut self, worktree: &Worktree) -> Result<()> {
         let paths = HooksPaths::of(worktree)?;
         let default = HooksFolder::of(&self.main.git_dir).hooks;
@@ -105,7 +131,13 @@ impl Check<'_> {
             self.shims(&default)?;
         } else if setting.scope == "command" {
             self.add(Fault::new(redirected, "unset GIT_CONFIG_COUNT and GIT_CONFIG_PARAMETERS"));
-        } else if !setup::is_ours(&setting.value) {
+        } else if hooks_path::is_global(&setting.value) {
+            self.global_shims(&setting.value)?;
+            self.shims(&default)?;
+            if hooks::shared_earlier(self.main, &paths)?.is_some() {
+                self.repairable(PATH_CHANGED.into());
+            }
+        } else if !hooks_path::is_ours(&setting.value) {
             self.repairable(redirected);
         } else if Path::new(&setting.value).is_relative()
             || !homes.iter().any(|home| disk::same_place(home, &folder))
@@ -126,7 +158,9 @@ impl Check<'_> {
                 None if !disk::exists(&path) => "is missing",
                 None => "is not xp-hooks' shim",
                 Some(text) if text.contains("\r\n") => "has CRLF line endings",
-                Some(text) if !shim::is_intact(text, hook) => "has been edited",
+                Some(text) if !shim::is_intact(text, hook) && !global::is_intact(text, hook.name()) => {
+                    "has been edited"
+                }
                 Some(_) if !disk::is_executable(&path) => "is not executable",
                 Some(text) => {
                     self.binaries
@@ -142,11 +176,11 @@ impl Check<'_> {
     /// The shims must still hand over to the folder that the user's own settings name.
     fn handover(&mut self, worktree: &Worktree, folder: &Path, paths: &HooksPaths) -> Result<()> {
         let shared = hooks::shared_earlier(self.main, paths)?;
-        let wanted = paths.users(true).map(str::to_owned).or(shared);
+        let wanted = paths.users(Scope::Worktree).map(str::to_owned).or(shared);
         let Some(text) = shim::read(&folder.join(self.hooks[0].name()))? else { return Ok(()) };
         let Some(earlier) = wanted.filter(|wanted| shim::recorded_earlier(&text).as_ref() == Some(wanted))
         else {
-            self.repairable("core.hooksPath has changed, and the hooks that it now names do not run".into());
+            self.repairable(PATH_CHANGED.into());
             return Ok(());
         };
         for name in shim::OTHER_HOOKS.into_iter().chain(shim::WEIGHTY_HOOKS) {
@@ -160,7 +194,7 @@ impl Check<'_> {
 
     /// Recent git can switch off a whole event.
     fn switches(&mut self, worktree: &Worktree) -> Result<()> {
-        let settings = worktree.settings(r"^hook\..*\.enabled$", "bool")?;
+        let settings = worktree.settings(r"^hook\..*\.enabled$", ValueType::Bool)?;
         for hook in self.hooks {
             let key = format!("hook.{}.enabled", hook.name());
             if let Some(off) =

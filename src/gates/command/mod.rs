@@ -11,7 +11,7 @@ use bstr::BString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use runner::{Coverage, Edits, Exit, Failure, Job, Runner};
+pub use runner::{AWAITS_INSTALL, Coverage, Edits, Exit, Failure, Job, Runner};
 
 use super::{Context, Gate, Judgement, Kind};
 use crate::finding::{Code, Finding};
@@ -20,6 +20,7 @@ use crate::policy::{Enforcement, Moment, Paths, Policy};
 use crate::text;
 
 const USUAL_FIX: &str = "Fix what it reports, stage the fix, and try again.";
+const ADOPT: &str = "If you trust this repository, run `xp-hooks install` here.";
 
 /// Commands that must pass on exactly the judged content, and leave it as it is.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -96,6 +97,11 @@ impl Gate for Commands {
             remedy: "Find what hangs or has become slow.",
         },
         Code {
+            id: "command/not-run",
+            meaning: "Only `install --global` gates this clone, and that never runs a repository's commands.",
+            remedy: ADOPT,
+        },
+        Code {
             id: "command/none",
             meaning: "The workflow expects deterministic checks, and the policy lists none.",
             remedy: "Ask a maintainer to list the project's build, lint and test commands.",
@@ -127,7 +133,9 @@ impl Gate for Commands {
             return Ok(Judgement::skipped("no command is due"));
         }
         if let Some(why) = cx.runner.refusal()? {
-            return Ok(Judgement::skipped(why));
+            let warning = || Finding::warning("command/not-run", format!("The policy's {why}."), ADOPT);
+            let findings = (why == AWAITS_INSTALL).then(warning).into_iter().collect();
+            return Ok(Judgement { findings, ..Judgement::skipped(why) });
         }
         let failures = cx.runner.run(cx.change.files(), &self.copy, &jobs)?;
         let findings = (checks.iter().zip(&jobs).zip(failures))

@@ -8,6 +8,10 @@ use bstr::BString;
 use crate::git::{Oid, Snapshot};
 use crate::policy::Paths;
 
+/// The one refusal that the user can lift, and so must hear of.
+pub const AWAITS_INSTALL: &str =
+    "commands are not run here, because nobody has run `xp-hooks install` in this clone";
+
 pub trait Runner {
     /// Why commands are not run here, if they are not.
     fn refusal(&self) -> Result<Option<&'static str>>;

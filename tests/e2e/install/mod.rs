@@ -5,8 +5,11 @@ mod chaining;
 mod ci_jobs;
 mod elsewhere;
 mod from_a_cache;
+mod global;
+mod layouts;
 mod release;
 mod repair;
+mod wrappers;
 
 use crate::support::{BINARY, POLICY, Repo, Run, token};
 

@@ -38,7 +38,10 @@ pub fn find(text: &[u8], at: usize) -> Option<Candidate> {
     let from = at + marker.len();
     let body = Body::read(text, first_line(text, from)?);
     let is_cut_short = body.value.len() < 200 && contains(after(text, body.end, 8), "...");
-    let is_key = body.value.len() >= SHORTEST_BODY && !is_cut_short && looks::entropy(&body.value) > 3.0;
+    let is_key = body.value.len() >= SHORTEST_BODY
+        && !is_cut_short
+        && !looks::is_wordy(&body.value)
+        && looks::entropy(&body.value) > 3.0;
     is_key
         .then(|| body.into_key(text, Candidate::builtin(rule, text, at, at..from), &former_value(text, from)))
 }
@@ -137,13 +140,15 @@ fn short_last_line(text: &[u8], lines: &[Range<usize>], gap: Option<&Gap>) -> Op
     }
 }
 
-/// How much of its start tells a key from others. OpenSSH names the cipher and the algorithm first.
+/// How much of its start tells a key from others. The names of the cipher and the algorithm come first.
 fn telling_length(body: &[u8]) -> usize {
     const NO_CIPHER: &[u8] = b"AAAAABG5vbmU";
     const DER_SEQUENCE: &[u8] = b"M";
     match body.strip_prefix(OPENSSH.as_bytes()) {
         Some(rest) if rest.starts_with(NO_CIPHER) => 140,
         Some(_) => 70,
+        // PKCS #8 spells out a curve or a group here, at any length.
+        None if body.starts_with(DER_SEQUENCE) && after(body, 8, 3) == b"ADC" => usize::MAX,
         None if body.starts_with(DER_SEQUENCE) => 64,
         None => SHORTEST_LINE,
     }
@@ -161,9 +166,10 @@ fn first_line(text: &[u8], from: usize) -> Option<Range<usize>> {
         .find(|word| is_line(text, word) && !is_header_value(word))
 }
 
-/// A path or a name in the margin can be as long as a line.
+/// A path or a name in the margin can be as long as a line, but is mostly small letters.
 fn is_line(text: &[u8], word: &Range<usize>) -> bool {
-    word.len() >= SHORTEST_LINE && !looks::is_wordy(&text[word.clone()])
+    let small_letters = || text[word.clone()].iter().filter(|byte| byte.is_ascii_lowercase()).count();
+    word.len() >= SHORTEST_LINE && small_letters() * 4 < word.len() * 3
 }
 
 /// What version 0.1 took for the body, and so what its waivers name: it stopped at the first short word.

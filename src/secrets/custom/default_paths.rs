@@ -2,13 +2,12 @@
 
 use bstr::ByteSlice;
 
-use crate::secrets::bytes::{is_one_of, leading};
+use crate::secrets::bytes::is_one_of;
 
 /// Pictures, fonts, office documents and binaries, in any letter case.
 const EXTENSIONS: &[&str] = &[
-    "bin", "bmp", "dll", "doc", "docx", "eot", "exe", "gif", "gltf", "jpeg", "jpg", "otf", "pdb", "pdf",
-    "png", "socket", "suo", "svg", "tif", "tiff", "ttf", "v2", "vsidx", "woff", "woff2", "wsuo", "xls",
-    "xlsx",
+    "bin", "bmp", "doc", "docx", "eot", "exe", "gif", "gltf", "jpeg", "jpg", "otf", "pdb", "pdf", "png",
+    "socket", "suo", "svg", "tif", "tiff", "ttf", "v2", "vsidx", "woff", "woff2", "wsuo", "xls", "xlsx",
 ];
 /// Lock files and what build tools generate.
 const FILE_NAMES: &[&str] = &[
@@ -70,9 +69,9 @@ fn is_dependency(parts: &[&str]) -> bool {
         ["vendor", package, ..] => VENDORED.contains(&package),
         [root, lib, ..] if is(root, &["env", "venv", "virtualenv"]) && is_lib(lib) => true,
         [lib, python, ..] if is_lib(lib) => {
-            python.to_lowercase().strip_prefix("python").is_some_and(is_version)
+            python.to_lowercase().strip_prefix("python").is_some_and(is_minor_version)
         }
-        [python, version, lib, ..] if is(python, &["python"]) && is_lib(lib) => is_version(version),
+        [python, version, lib, ..] if is(python, &["python"]) && is_lib(lib) => is_minor_version(version),
         [first, ..] => {
             let package = first.strip_suffix(".dist-info").and_then(|package| package.rsplit_once('-'));
             package.is_some_and(|(_, version)| is_version(version))
@@ -81,6 +80,10 @@ fn is_dependency(parts: &[&str]) -> bool {
     }
 }
 
+fn is_minor_version(text: &str) -> bool {
+    is_version(text) && text.contains('.')
+}
+
 fn is_version(text: &str) -> bool {
-    text.contains('.') && leading(text.as_bytes(), |byte| byte.is_ascii_digit() || byte == b'.') == text.len()
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
 }

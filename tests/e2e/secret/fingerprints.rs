@@ -131,6 +131,16 @@ fn a_stored_waiver_for_a_shared_fingerprint_is_reported_and_covers_no_new_key() 
 }
 
 #[test]
+fn a_stored_waiver_for_a_curves_parameters_covers_no_key() {
+    let start = [b"\x30\x82\x01\x79\x02\x01\x00\x30\x82\x01\x03", bytes("curve", 259).as_slice()].concat();
+    let body = lines(&[start, bytes("key", 111)].concat(), 64);
+    let stored = hex::encode(&Sha256::digest(format!("{}br", body[0]))[..8]);
+    let repo = gated(&[(WAIVERS, &format!("{stored} forever another key\n"))]);
+    repo.write("key.html", quoted(&armoured("EC", body), "@<br>"));
+    repo.commit().blocked("secret/private-key").says("secret/shared-waiver");
+}
+
+#[test]
 fn a_passwords_fingerprint_is_no_fast_hash_and_is_the_same_in_every_clone() {
     let login = STANDARD.encode(format!("deployment-robot:{}", password()));
     let phrase = "correct-horse-battery-staple-marmalade-7";

@@ -94,11 +94,12 @@ fn unexplained(
     let helpers =
         if case.name.is_none() { case.version.changed_marks(&[Role::Definition])? } else { Vec::new() };
     let with_helper: HashSet<usize> = helpers.iter().filter_map(Mark::hunk).collect();
-    let mut quotes = Vec::new();
+    let (removed, mut quotes) = (rest.removed_code()?, Vec::new());
     for statement in lost {
         let is_explained = Phrases::of(statement.code()).share_in(added) >= REWRITTEN
             || statement.mark.hunk().is_some_and(|hunk| with_helper.contains(&hunk))
-            || rest.removes_code_in(statement.code())?;
+            || removed.is_named_in(statement.code())
+            || removed.is_described_by(statement.code());
         quotes.extend((!is_explained).then(|| statement.quote()));
     }
     Ok(quotes)

@@ -74,14 +74,8 @@ impl<'a> Case<'a> {
         let head = if lexed.indent(&named) == Some(indent) { named } else { first.clone() };
         let end = lexed.block_end(&head, version.text.len()).max(name.end).max(mark.span.end);
         let mut start = first.start;
-        while start > taken + 1 {
-            let above = version.line(start - 1);
-            if version.text[above.clone()].trim().is_empty()
-                || lexed.indent(&above).is_some_and(|at| at < indent)
-            {
-                break;
-            }
-            start = above.start;
+        while start > taken + 1 && is_annotation(version, &version.line(start - 1), indent) {
+            start = version.line(start - 1).start;
         }
         let inner = lines_from(&lexed.code[..end], head.end + 1).filter_map(|line| lexed.indent(&line));
         Self {
@@ -103,8 +97,7 @@ impl<'a> Case<'a> {
 
     /// How many words the change has written into it.
     pub fn words_changed(&self) -> usize {
-        let Some(first) = self.version.hunk_at(&self.span) else { return 0 };
-        let hunks = self.version.hunks[first..].iter().take_while(|hunk| hunk.start < self.span.end);
+        let hunks = self.version.hunks[self.version.hunks_in(&self.span)].iter();
         let inside = hunks.map(|hunk| hunk.start.max(self.span.start)..hunk.end.min(self.span.end));
         inside.map(|part| words(self.version.code(&part)).count()).sum()
     }
@@ -134,6 +127,16 @@ impl<'a> Case<'a> {
         lines_from(&lexed.code[..self.body.end], self.body.start)
             .find(returns)
             .map_or(self.span.end, |line| line.start)
+    }
+}
+
+/// Whether `line` is a comment, or a part of an annotation, on a test that is indented by `indent`.
+fn is_annotation(version: &Version<'_>, line: &Range<usize>, indent: usize) -> bool {
+    let text = version.text[line.clone()].trim();
+    match version.lexed().indent(line) {
+        Some(own) if own == indent => text.starts_with(['@', '#', '[', ']', ')']),
+        Some(own) => own > indent,
+        None => !text.is_empty(),
     }
 }
 

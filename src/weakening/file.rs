@@ -156,10 +156,10 @@ impl<'a> Version<'a> {
         self.hunks.iter().map(|hunk| &self.text[hunk.clone()])
     }
 
-    /// The first hunk that has any of `span`.
-    pub fn hunk_at(&self, span: &Range<usize>) -> Option<usize> {
+    /// The places of the hunks that have any of `span`.
+    pub fn hunks_in(&self, span: &Range<usize>) -> Range<usize> {
         let first = self.hunks.partition_point(|hunk| hunk.end <= span.start);
-        self.hunks.get(first).is_some_and(|hunk| hunk.start < span.end).then_some(first)
+        first..first + self.hunks[first..].partition_point(|hunk| hunk.start < span.end)
     }
 
     /// Where the tests and their helpers start: at 0 in a file of tests, at the end in a file without any.
@@ -172,6 +172,11 @@ impl<'a> Version<'a> {
             _ if self.rules(&[Role::Test, Role::Assertion]).any(|rule| rule.keywords.is_empty()) => 0,
             _ => self.text.len(),
         }
+    }
+
+    /// Whether it is in a programming language, as a file of settings is not.
+    pub fn is_source(&self) -> bool {
+        self.rules(&[Role::Definition]).next().is_some()
     }
 
     pub fn rules(&self, roles: &[Role]) -> impl Iterator<Item = &'a Rule<'a>> {
@@ -267,13 +272,21 @@ impl<'a> Version<'a> {
 
 impl Mark<'_> {
     pub fn hunk(&self) -> Option<usize> {
-        self.version.hunk_at(&self.span)
+        self.version.hunks_in(&self.span).next()
     }
 
     /// The line on which it starts, or of a very long line the part around it.
     pub fn line(&self) -> Range<usize> {
         let (line, at) = (self.version.line(self.span.start), self.span.start);
         line.start.max(at.saturating_sub(LONGEST_EXCERPT))..line.end.min(at + LONGEST_EXCERPT)
+    }
+
+    /// Its start, with any qualifier or sign that is joined to it, as in `@pytest.mark`.
+    pub fn start_of_word(&self) -> usize {
+        let line = self.line();
+        self.raw(&(line.start..self.span.start))
+            .rfind_byteset(b" \t")
+            .map_or(line.start, |space| line.start + space + 1)
     }
 
     pub fn raw(&self, range: &Range<usize>) -> &[u8] {

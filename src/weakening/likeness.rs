@@ -12,6 +12,16 @@ pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|word| !word.is_empty())
 }
 
+/// The words of `text` split at underscores and capitals, in lower case and the singular. Short ones are left out.
+pub fn terms(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let parts = words(text).flat_map(|word| word.split(|byte| *byte == b'_'));
+    let parts =
+        parts.flat_map(|part| part.chunk_by(|a, b| !(a.is_ascii_lowercase() && b.is_ascii_uppercase())));
+    parts
+        .filter(|part| part.len() >= 4)
+        .map(|part| part.strip_suffix(b"s").unwrap_or(part).to_ascii_lowercase())
+}
+
 /// Only the letters and digits, in lower case, so that `fail_under` and `failUnder` are one name.
 pub fn plain(text: &str) -> String {
     text.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()

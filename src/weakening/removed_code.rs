@@ -2,21 +2,26 @@
 
 use anyhow::Result;
 use bstr::ByteSlice;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::Role;
 use super::file::{File, Version};
-use super::likeness::{Phrases, plain, words};
+use super::likeness::{Phrases, plain, terms, words};
 use super::rule::file_name;
 
 /// So many phrases of the removed lines tie a test to them.
 const QUOTED: usize = 3;
+
+/// So many terms of the removed lines do too.
+const DESCRIBED: usize = 2;
 
 pub struct RemovedCode<'a> {
     /// What is no longer defined, and the distinctive words that no longer occur.
     names: HashSet<&'a [u8]>,
     /// What no longer occurs of the removed lines, such as an error's message.
     phrases: Phrases,
+    /// The [`terms`] of deleted blocks that the source now uses less.
+    terms: HashSet<Vec<u8>>,
     /// The [`topic`] of each deleted source file.
     topics: HashSet<String>,
 }
@@ -26,7 +31,7 @@ impl<'a> RemovedCode<'a> {
         let (mut defined, mut used, mut topics) =
             (HashSet::default(), HashSet::default(), HashSet::default());
         let mut phrases = Phrases::default();
-        for File { old, new } in files {
+        for File { old, new } in files.iter().filter(|file| file.old.is_source()) {
             let end = old.start_of_tests();
             for hunk in old.hunks.iter().filter(|hunk| hunk.start < end) {
                 let removed = old.code(&(hunk.start..hunk.end.min(end)));
@@ -45,7 +50,12 @@ impl<'a> RemovedCode<'a> {
                 used.remove(word);
             }
         }
-        Ok(Self { names: defined.into_iter().chain(used).collect(), phrases, topics })
+        Ok(Self {
+            names: defined.into_iter().chain(used).collect(),
+            phrases,
+            terms: dwindling_terms(files),
+            topics,
+        })
     }
 
     pub fn is_named_in(&self, code: &[u8]) -> bool {
@@ -53,10 +63,33 @@ impl<'a> RemovedCode<'a> {
             || Phrases::of(code).count_in(&self.phrases) >= QUOTED
     }
 
+    /// Whether a test's name, or an assertion, is about a branch that is cut from a function that stays.
+    pub fn is_described_by(&self, text: &[u8]) -> bool {
+        terms(text).filter(|term| self.terms.contains(term)).collect::<HashSet<_>>().len() >= DESCRIBED
+    }
+
     /// Whether a deleted file of tests was about removed code as a whole.
     pub fn is_topic_of(&self, tests: &Version<'_>) -> bool {
         self.topics.contains(&topic(&tests.path))
     }
+}
+
+fn dwindling_terms(files: &[File<'_>]) -> HashSet<Vec<u8>> {
+    let (mut balance, mut deleted) = (HashMap::<Vec<u8>, isize>::default(), HashSet::default());
+    for File { old, new } in files.iter().filter(|file| file.old.is_source() || file.new.is_source()) {
+        let ends = [old.start_of_tests(), new.start_of_tests()];
+        for (before, after) in old.hunks.iter().zip(&new.hunks) {
+            let [before, after] = [(old, before, ends[0]), (new, after, ends[1])]
+                .map(|(version, hunk, end)| version.code(&(hunk.start.min(end)..hunk.end.min(end))));
+            terms(before).for_each(|term| *balance.entry(term).or_default() -= 1);
+            terms(after).for_each(|term| *balance.entry(term).or_default() += 1);
+            if before.lines().count() > after.lines().count() + 1 {
+                deleted.extend(terms(before));
+            }
+        }
+    }
+    deleted.retain(|term| balance[term] < 0);
+    deleted
 }
 
 /// The names that changed lines define, outside tests and their helpers.

@@ -10,9 +10,17 @@ use crate::policy::Paths;
 
 include!(concat!(env!("OUT_DIR"), "/weakening.rs"));
 
-/// Folders of other people's code, or of build output.
-const FOREIGN: [&str; 7] =
-    ["node_modules/", "vendor/", "vendored/", "third_party/", "dist/", "testdata/", "*.min.js"];
+/// Other people's code, and what tools write.
+const FOREIGN: [&str; 8] = [
+    "node_modules/",
+    "vendor/",
+    "vendored/",
+    "third_party/",
+    "dist/",
+    "testdata/",
+    "*.min.js",
+    "pnpm-lock.yaml",
+];
 
 /// What a rule's match is.
 #[derive(

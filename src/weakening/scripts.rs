@@ -65,8 +65,8 @@ pub fn edited(check: &str, command: &str, tree: &impl Tree) -> Result<Vec<Weaken
         }
         pending.extend(called_by(body, path.rsplit_once('/').map_or("", |(folder, _)| folder)));
         if file_name(path) != "package.json" {
-            let named = before.keys().filter(|name| body.split(|c| !is_in_name(c)).any(|word| word == *name));
-            pending.extend(named.map(|name| Script { path: path.clone(), task: Some(name.clone()) }));
+            let named = body.split(|letter| !is_in_name(letter)).filter(|word| before.contains_key(*word));
+            pending.extend(named.map(|name| Script { path: path.clone(), task: Some(name.to_owned()) }));
         }
     }
     Ok(found)

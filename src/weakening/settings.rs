@@ -107,9 +107,9 @@ fn moved_limit(old: &Setting<'_>, new: &Setting<'_>) -> Option<Weakening> {
 /// The deleted files whose settings went with the code that they were for.
 fn retired_files(files: &[File<'_>]) -> HashSet<usize> {
     let deleted = || files.iter().filter(|file| !file.new.exists).map(|file| &file.old);
-    let is_source = |version: &&super::file::Version<'_>| version.rules(&[Role::Definition]).next().is_some();
+
     let emptied: HashSet<&str> = deleted()
-        .filter(is_source)
+        .filter(|version| version.is_source())
         .flat_map(|version| version.path.match_indices('/').map(|(slash, _)| &version.path[..slash]))
         .collect();
     let is_retired = |path: &str| path.rsplit_once('/').is_some_and(|(folder, _)| emptied.contains(folder));
@@ -144,7 +144,7 @@ impl<'a> Setting<'a> {
     }
 
     fn is_untouched(&self) -> bool {
-        self.mark.version.hunk_at(self.span()).is_none()
+        self.mark.version.hunks_in(self.span()).is_empty()
     }
 
     fn describe(&self) -> String {

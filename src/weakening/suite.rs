@@ -82,16 +82,12 @@ pub struct RestOfChange<'a> {
 }
 
 impl<'a> RestOfChange<'a> {
-    fn removed_code(&self) -> Result<&RemovedCode<'a>> {
+    pub fn removed_code(&self) -> Result<&RemovedCode<'a>> {
         if let Some(known) = self.removed_code.get() {
             return Ok(known);
         }
         let removed = RemovedCode::of(self.files)?;
         Ok(self.removed_code.get_or_init(|| removed))
-    }
-
-    pub fn removes_code_in(&self, code: &[u8]) -> Result<bool> {
-        Ok(self.removed_code()?.is_named_in(code))
     }
 
     /// Whether the lines that the change adds to tests say much the same as `code`.
@@ -121,12 +117,17 @@ fn removed(cases: &Pairing<Case<'_>>, rest: &RestOfChange<'_>) -> Result<Vec<Wea
     let mut names: BTreeMap<usize, Vec<String>> = BTreeMap::new();
     for case in &cases.old {
         let File { old, new } = &rest.files[case.version.file];
-        let is_accounted_for = staying.contains(&identity(case))
-            || case.name.as_ref().is_some_and(|name| called.contains(name.as_bytes()))
-            || rest.removes_code_in(old.code(&case.span))?
-            || (!new.exists && rest.removed_code()?.is_topic_of(old))
-            || (new.rules(&[Role::Test]).next().is_some() || !new.exists) && rest.rewrites(case.code());
-        if !is_accounted_for {
+        let name = case.name.as_deref().unwrap_or_default().as_bytes();
+        let is_uncollected = new.exists && new.rules(&[Role::Test]).next().is_none();
+        let lives_on = staying.contains(&identity(case))
+            || called.contains(name)
+            || (!is_uncollected && (rest.rewrites(case.code()) || is_replaced_by_more(case, new)));
+        let went_with_its_code = |removed: &RemovedCode<'_>| {
+            removed.is_named_in(old.code(&case.span))
+                || removed.is_described_by(name)
+                || (!new.exists && removed.is_topic_of(old))
+        };
+        if !lives_on && !went_with_its_code(rest.removed_code()?) {
             names.entry(old.file).or_default().extend(case.name.clone());
         }
     }
@@ -142,6 +143,16 @@ fn removed(cases: &Pairing<Case<'_>>, rest: &RestOfChange<'_>) -> Result<Vec<Wea
         }
     };
     Ok(names.into_iter().map(report).collect())
+}
+
+/// Whether text a few times as long, with most of the test's words, now stands in its place.
+fn is_replaced_by_more(case: &Case<'_>, new: &Version<'_>) -> bool {
+    let hunks = &new.hunks[case.version.hunks_in(&case.span)];
+    let length: usize = hunks.iter().map(ExactSizeIterator::len).sum();
+    (2 * case.body.len()..20 * case.body.len()).contains(&length) && {
+        let in_its_place: Vec<u8> = hunks.iter().flat_map(|hunk| new.code(hunk)).copied().collect();
+        Phrases::of_words(case.code(), 0).share_in(&Phrases::of_words(&in_its_place, 0)) >= REWRITTEN
+    }
 }
 
 /// The name before each opening parenthesis. A test that others call has become their helper.
@@ -185,7 +196,7 @@ fn excused(cases: &Pairing<Case<'_>>) -> Result<Vec<Weakening>> {
             Role::ExpectedFailure => (Kind::ExpectedFailure, format!("expects {tests} to fail")),
             _ => (Kind::TestSkipped, format!("skips {tests}")),
         };
-        let line = mark.version.quote(&mark.line());
+        let line = mark.version.quote(&(mark.start_of_word()..mark.line().end));
         let subject = case.name.clone().unwrap_or_else(|| line.clone());
         mark.version.weakening(kind, Some(mark.span.start), subject, format!("The change {what}: `{line}`."))
     };

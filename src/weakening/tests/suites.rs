@@ -90,6 +90,12 @@ fn only_removed_source_takes_its_tests_along() {
         [Kind::TestRemoved]
     );
     assert_eq!(kinds(&[(PATH, SUITE, without_tax), ("tests/helpers.py", source, "")]), [Kind::TestRemoved]);
+    let importing = "from cart import tax, total\ndef test_total():\n    assert total([]) == 0\n";
+    assert_eq!(kinds(&[(PATH, importing, "pass\n"), ("cart.py", source, "pass\n")]), [Kind::TestRemoved]);
+    let guard = "    if coupon.expired:\n        refuse(coupon)\n";
+    let (with_guard, guarded) =
+        (format!("{guard}    pay()\n"), "def test_expired_coupon():\n    assert not pay(OLD)\n");
+    assert_eq!(kinds(&[(PATH, guarded, "pass\n"), ("cart.py", &with_guard, "    pay()\n")]), []);
     assert_eq!(kinds(&[(PATH, SUITE, ""), ("cart.py", "print(1)\n", "")]), []);
 }
 

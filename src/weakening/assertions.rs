@@ -8,7 +8,8 @@ use foldhash::HashSet;
 use super::cases::{self, Case, Holdings};
 use super::file::Mark;
 use super::likeness::{Pairing, Phrases, unformatted, words};
-use super::suite::{REWRITTEN, RestOfChange};
+use super::removed_code::LazyRemovedCode;
+use super::suite::REWRITTEN;
 use super::{Kind, Role, Weakening};
 use crate::text;
 
@@ -33,7 +34,7 @@ struct Statement<'a> {
     span: Range<usize>,
 }
 
-pub fn weakened(cases: &Pairing<Case<'_>>, rest: &RestOfChange<'_>) -> Result<Vec<Weakening>> {
+pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -> Result<Vec<Weakening>> {
     let [before, after] = cases::holdings(cases, &[Role::Assertion, Role::Trivial])?;
     let (mut found, mut added, mut differences) = (Vec::new(), Phrases::default(), Vec::new());
     for new in &cases.new {
@@ -68,7 +69,7 @@ pub fn weakened(cases: &Pairing<Case<'_>>, rest: &RestOfChange<'_>) -> Result<Ve
         if let Some(statement) = stand_in {
             found.push(made_trivial(new, statement));
         } else if falls(Strength::Loose) && !(has_new && growth(new, difference) >= MERGED) {
-            let gone = unexplained(old, &difference.old, &added, rest)?;
+            let gone = unexplained(old, &difference.old, &added, removed_code)?;
             found.extend((gone.len() > difference.new.len()).then(|| removed(new, gone)));
         }
     }
@@ -89,12 +90,12 @@ fn unexplained(
     case: &Case<'_>,
     lost: &[Statement<'_>],
     added: &Phrases,
-    rest: &RestOfChange<'_>,
+    removed_code: &LazyRemovedCode<'_>,
 ) -> Result<Vec<String>> {
     let helpers =
         if case.name.is_none() { case.version.changed_marks(&[Role::Definition])? } else { Vec::new() };
     let with_helper: HashSet<usize> = helpers.iter().filter_map(Mark::hunk).collect();
-    let (removed, mut quotes) = (rest.removed_code()?, Vec::new());
+    let (removed, mut quotes) = (removed_code.get()?, Vec::new());
     for statement in lost {
         let is_explained = Phrases::of(statement.code()).share_in(added) >= REWRITTEN
             || statement.mark.hunk().is_some_and(|hunk| with_helper.contains(&hunk))

@@ -1,5 +1,7 @@
 //! The code that a change removes, whose tests may go with it.
 
+use std::cell::OnceCell;
+
 use anyhow::Result;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
@@ -26,8 +28,28 @@ pub struct RemovedCode<'a> {
     topics: HashSet<String>,
 }
 
+/// Finding it reads every changed file, which waits until a test or an assertion is missing.
+pub struct LazyRemovedCode<'a> {
+    files: &'a [File<'a>],
+    found: OnceCell<RemovedCode<'a>>,
+}
+
+impl<'a> LazyRemovedCode<'a> {
+    pub fn new(files: &'a [File<'a>]) -> Self {
+        Self { files, found: OnceCell::new() }
+    }
+
+    pub fn get(&self) -> Result<&RemovedCode<'a>> {
+        if let Some(found) = self.found.get() {
+            return Ok(found);
+        }
+        let found = RemovedCode::of(self.files)?;
+        Ok(self.found.get_or_init(|| found))
+    }
+}
+
 impl<'a> RemovedCode<'a> {
-    pub fn of(files: &'a [File<'a>]) -> Result<Self> {
+    fn of(files: &'a [File<'a>]) -> Result<Self> {
         let (mut defined, mut used, mut topics) =
             (HashSet::default(), HashSet::default(), HashSet::default());
         let mut phrases = Phrases::default();

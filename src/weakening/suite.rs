@@ -1,7 +1,7 @@
 //! Tests that a change removes, skips, focuses or lets fail.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::Result;
 use foldhash::HashSet;
@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::cases::{self, Case, is_bare_return};
 use super::file::{File, Mark, Version};
 use super::likeness::{Pairing, Phrases, unformatted, words};
-use super::removed_code::RemovedCode;
+use super::removed_code::{LazyRemovedCode, RemovedCode};
 use super::{Kind, Role, Weakening, assertions};
 use crate::text;
 
@@ -30,13 +30,13 @@ pub fn weakened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
     let tested: Vec<&File<'_>> =
         files.iter().filter(|file| has_tests(&file.old) || has_tests(&file.new)).collect();
     let cases = cases::paired(&tested)?;
-    let rest = RestOfChange { files, removed_code: OnceCell::new(), added: OnceCell::new() };
-    let mut found = removed(&cases, &rest)?;
+    let removed_code = LazyRemovedCode::new(files);
+    let mut found = removed(files, &cases, &removed_code)?;
     if adds_excuse {
         found.extend(excused(&cases)?);
     }
     if may_lose || adds_trivial {
-        found.extend(assertions::weakened(&cases, &rest)?);
+        found.extend(assertions::weakened(&cases, &removed_code)?);
     }
     Ok(found)
 }
@@ -74,60 +74,55 @@ fn may_lose_tests(File { old, new }: &File<'_>) -> bool {
             && (changes_keyword(old, &[Role::Assertion]) || old.path != new.path || new.changed().any(hides))
 }
 
-/// What else the change does that may account for a test or an assertion that is gone.
-pub struct RestOfChange<'a> {
-    files: &'a [File<'a>],
-    removed_code: OnceCell<RemovedCode<'a>>,
-    added: OnceCell<Phrases>,
-}
-
-impl<'a> RestOfChange<'a> {
-    pub fn removed_code(&self) -> Result<&RemovedCode<'a>> {
-        if let Some(known) = self.removed_code.get() {
-            return Ok(known);
+/// The phrases that the change adds to tests and their helpers, without those of tests that it only moves.
+fn written(files: &[File<'_>], cases: &Pairing<Case<'_>>) -> Phrases {
+    // Every file has an entry, since what lies outside its tests has an empty body.
+    let mut moved: BTreeMap<usize, Vec<&Range<usize>>> = BTreeMap::new();
+    for (_, new) in cases.pairs.iter().filter(|(old, new)| unformatted(old.code()) == unformatted(new.code()))
+    {
+        moved.entry(new.version.file).or_default().push(&new.body);
+    }
+    let mut phrases = Phrases::default();
+    for (file, bodies) in moved {
+        let new = &files[file].new;
+        let mut code = new.lexed().code.clone();
+        code[..new.start_of_tests()].fill(b' ');
+        bodies.into_iter().for_each(|body| code[body.clone()].fill(b' '));
+        if new.rules(&[Role::Test]).next().is_some() {
+            new.hunks.iter().for_each(|hunk| phrases.add(Phrases::of(&code[hunk.clone()])));
         }
-        let removed = RemovedCode::of(self.files)?;
-        Ok(self.removed_code.get_or_init(|| removed))
     }
-
-    /// Whether the lines that the change adds to tests say much the same as `code`.
-    pub fn rewrites(&self, code: &[u8]) -> bool {
-        let added = self.added.get_or_init(|| {
-            let mut added = Phrases::default();
-            for File { new, .. } in
-                self.files.iter().filter(|file| file.new.rules(&[Role::Test]).next().is_some())
-            {
-                let start = new.start_of_tests();
-                let in_tests = new.hunks.iter().filter(|hunk| hunk.end > start);
-                in_tests.for_each(|hunk| added.add(Phrases::of(new.code(hunk))));
-            }
-            added
-        });
-        Phrases::of(code).share_in(added) >= REWRITTEN
-    }
+    cases.new.iter().for_each(|case| phrases.add(Phrases::of(case.version.code(&case.span))));
+    phrases
 }
 
-fn removed(cases: &Pairing<Case<'_>>, rest: &RestOfChange<'_>) -> Result<Vec<Weakening>> {
+fn removed(
+    files: &[File<'_>],
+    cases: &Pairing<Case<'_>>,
+    removed_code: &LazyRemovedCode<'_>,
+) -> Result<Vec<Weakening>> {
     if cases.old.is_empty() {
         return Ok(Vec::new());
     }
     let identity = |case: &Case<'_>| (case.name.clone(), unformatted(case.code()));
     let staying: HashSet<_> = cases.pairs.iter().map(|(_, new)| identity(new)).collect();
     let called: HashSet<&[u8]> = cases.new.iter().flat_map(|case| calls(case.code())).collect();
+    let (written, growing) = (written(files, cases), files_gaining_tests(cases));
     let mut names: BTreeMap<usize, Vec<String>> = BTreeMap::new();
     for case in &cases.old {
-        let File { old, new } = &rest.files[case.version.file];
+        let File { old, new } = &files[case.version.file];
         let name = case.name.as_deref().unwrap_or_default().as_bytes();
-        let is_uncollected = new.exists && new.rules(&[Role::Test]).next().is_none();
+
         let lives_on = staying.contains(&identity(case))
             || called.contains(name)
-            || (!is_uncollected && (rest.rewrites(case.code()) || is_replaced_by_more(case, new)));
+            || Phrases::of(case.code()).share_in(&written) >= REWRITTEN
+            || (growing.contains(&old.file) && is_replaced_by_more(case, new));
         let went_with_its_code = |removed: &RemovedCode<'_>| {
             removed.is_named_in(old.code(&case.span))
                 || removed.is_described_by(name)
                 || (!new.exists && removed.is_topic_of(old))
         };
-        if !lives_on && !went_with_its_code(rest.removed_code()?) {
+        if !lives_on && !went_with_its_code(removed_code.get()?) {
             names.entry(old.file).or_default().extend(case.name.clone());
         }
     }
@@ -136,13 +131,17 @@ fn removed(cases: &Pairing<Case<'_>>, rest: &RestOfChange<'_>) -> Result<Vec<Wea
         let message = format!("The change removes {}: {listed}.", text::count(subjects.len(), "test"));
         Weakening {
             kind: Kind::TestRemoved,
-            path: rest.files[file].old.path.clone(),
+            path: files[file].old.path.clone(),
             line: None,
             subjects,
             message,
         }
     };
     Ok(names.into_iter().map(report).collect())
+}
+
+fn files_gaining_tests(cases: &Pairing<Case<'_>>) -> HashSet<usize> {
+    cases.new.iter().map(|case| case.version.file).collect()
 }
 
 /// Whether text a few times as long, with most of the test's words, now stands in its place.
@@ -169,13 +168,13 @@ fn excused(cases: &Pairing<Case<'_>>) -> Result<Vec<Weakening>> {
     };
     let had_tests: HashSet<usize> =
         cases.pairs.iter().filter(|(old, _)| old.name.is_some()).map(|(_, new)| new.version.file).collect();
-    let gains_tests: HashSet<usize> = cases.new.iter().map(|case| case.version.file).collect();
+    let growing = files_gaining_tests(cases);
     // Outside the tests, a mark may have come from another file along with the group that it is on.
     let mut marks = Pairing::new(Vec::new(), Vec::new());
     let paired = cases.pairs.iter().map(|(old, new)| (Some(old), new));
     for (old, new) in paired.chain(cases.new.iter().map(|new| (None, new))) {
         // A condition outside the tests may be there for the file's new ones.
-        let is_for_new_tests = new.name.is_none() && gains_tests.contains(&new.version.file);
+        let is_for_new_tests = new.name.is_none() && growing.contains(&new.version.file);
         let existed = old.is_some() && had_tests.contains(&new.version.file) && !is_for_new_tests;
         let mut own = Pairing::new(
             old.iter().flat_map(|old| before.by(old).iter().map(|mark| (*old, mark))).collect(),

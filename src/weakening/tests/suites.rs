@@ -67,6 +67,15 @@ fn a_test_that_no_runner_would_find_is_removed() {
 }
 
 #[test]
+fn moving_similar_tests_does_not_hide_one_that_is_dropped() {
+    let test = |name| {
+        format!("def test_{name}():\n    cart = Cart(owner, shop, [book])\n    assert cart.{name}\n\n")
+    };
+    let moved = [(PATH, &*(test("total") + &test("tax")), ""), ("test_basket.py", "", &test("total"))];
+    assert_eq!(report(&moved)[0].subjects, ["test_tax"]);
+}
+
+#[test]
 fn assertions_may_be_merged_or_moved_but_not_loosened() {
     let both = "():\n    assert total([1, 2]) == 3\n    assert total([]) == 0\n";
     let table = "(items, sum):\n    assert total(items) == sum\n";

@@ -15,8 +15,9 @@ use crate::text;
 
 /// The share of its words that an edited assertion keeps.
 const EDITED: f64 = 0.6;
-/// The [`growth`] at which a test counts as having merged its assertions.
-const MERGED: f64 = 0.9;
+/// The [`growth`] at which a test counts as having merged its assertions: into edited ones, and into new ones.
+const MERGED_INTO_EDITED: f64 = 0.9;
+const MERGED_INTO_NEW: f64 = 0.4;
 
 /// How much an assertion says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +52,6 @@ pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -
         differences.push((old, new, difference));
     }
     for (old, new, difference) in &mut differences {
-        let has_new = !difference.new.is_empty();
         difference.by_likeness(EDITED, |statement| match statement.strength() {
             Strength::Exact => Phrases::of_words(statement.code(), 0),
             Strength::Loose | Strength::Trivial => Phrases::default(),
@@ -68,16 +68,25 @@ pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -
             .or_else(|| gained(Strength::Loose).filter(|_| is_loosened));
         if let Some(statement) = stand_in {
             found.push(made_trivial(new, statement));
-        } else if falls(Strength::Loose) && !(has_new && growth(new, difference) >= MERGED) {
+        } else if falls(Strength::Loose) && !is_recast(new, difference) {
             let gone = unexplained(old, &difference.old, &added, removed_code)?;
-            found.extend((gone.len() > difference.new.len()).then(|| removed(new, gone)));
+            let allowance = difference.new.len() + removed_code.get()?.allowance_for(old.version);
+            found.extend((gone.len() > allowance).then(|| removed(new, gone)));
         }
     }
     Ok(found)
 }
 
+/// Whether the test now says in fewer assertions what it said in more, as a snapshot or a table of cases does.
+fn is_recast(case: &Case<'_>, difference: &Pairing<Statement<'_>>) -> bool {
+    if difference.new.iter().any(|statement| statement.strength() == Strength::Exact) {
+        growth(case, difference) >= MERGED_INTO_NEW
+    } else {
+        !difference.pairs.is_empty() && growth(case, difference) >= MERGED_INTO_EDITED
+    }
+}
+
 /// The words that a test gains for each word of its lost assertions, apart from those that are only edited.
-/// A test that merges its assertions, or turns them into a table, gains about as many as it loses.
 fn growth(case: &Case<'_>, difference: &Pairing<Statement<'_>>) -> f64 {
     let length = |statement: &Statement<'_>| words(statement.code()).count();
     let edited: usize = difference.pairs.iter().map(|(old, _)| length(old)).sum();

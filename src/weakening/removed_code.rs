@@ -9,7 +9,6 @@ use foldhash::{HashMap, HashSet};
 use super::Role;
 use super::file::{File, Version};
 use super::likeness::{Phrases, plain, terms, words};
-use super::rule::file_name;
 
 /// So many phrases of the removed lines tie a test to them.
 const QUOTED: usize = 3;
@@ -26,6 +25,8 @@ pub struct RemovedCode<'a> {
     terms: HashSet<Vec<u8>>,
     /// The [`topic`] of each deleted source file.
     topics: HashSet<String>,
+    /// By topic, the lines lost by source files that only lose parts of their functions, as when a fix is reverted.
+    trimmed: HashMap<String, usize>,
 }
 
 /// Finding it reads every changed file, which waits until a test or an assertion is missing.
@@ -52,7 +53,7 @@ impl<'a> RemovedCode<'a> {
     fn of(files: &'a [File<'a>]) -> Result<Self> {
         let (mut defined, mut used, mut topics) =
             (HashSet::default(), HashSet::default(), HashSet::default());
-        let mut phrases = Phrases::default();
+        let (mut phrases, mut trimmed) = (Phrases::default(), HashMap::default());
         for File { old, new } in files.iter().filter(|file| file.old.is_source()) {
             let end = old.start_of_tests();
             for hunk in old.hunks.iter().filter(|hunk| hunk.start < end) {
@@ -60,7 +61,11 @@ impl<'a> RemovedCode<'a> {
                 phrases.add(Phrases::of(removed));
                 used.extend(words(removed).filter(|word| is_distinctive(word)));
             }
-            defined.extend(definitions(old)?);
+            let definitions = definitions(old)?;
+            if definitions.is_empty() {
+                *trimmed.entry(topic(&old.path)).or_default() += lines_trimmed(old, new);
+            }
+            defined.extend(definitions);
             topics.extend((end > 0 && !new.exists).then(|| topic(&old.path)));
         }
         for File { new, .. } in files {
@@ -77,6 +82,7 @@ impl<'a> RemovedCode<'a> {
             phrases,
             terms: dwindling_terms(files),
             topics,
+            trimmed,
         })
     }
 
@@ -94,6 +100,28 @@ impl<'a> RemovedCode<'a> {
     pub fn is_topic_of(&self, tests: &Version<'_>) -> bool {
         self.topics.contains(&topic(&tests.path))
     }
+
+    /// How many of a file's tests may go with what is trimmed from its source: one for every two lines.
+    pub fn allowance_for(&self, tests: &Version<'_>) -> usize {
+        self.trimmed.get(&topic(&tests.path)).map_or(0, |lines| lines / 2)
+    }
+}
+
+/// The lines that a file loses, unless it gains more than a little glue in their place.
+fn lines_trimmed(old: &Version<'_>, new: &Version<'_>) -> usize {
+    let [lost, gained] = [old, new].map(|version| {
+        let end = version.start_of_tests();
+        let lines =
+            version.hunks.iter().filter(|hunk| hunk.end <= end).flat_map(|hunk| version.code(hunk).lines());
+        lines.filter(|line| words(line).next().is_some() && !is_import(line)).count()
+    });
+    if lost >= 4 * gained { lost } else { 0 }
+}
+
+fn is_import(line: &[u8]) -> bool {
+    words(line)
+        .next()
+        .is_some_and(|first| matches!(first, b"import" | b"from" | b"use" | b"using" | b"require"))
 }
 
 fn dwindling_terms(files: &[File<'_>]) -> HashSet<Vec<u8>> {
@@ -129,9 +157,10 @@ fn is_distinctive(word: &[u8]) -> bool {
         || (word.len() >= 6 && (has_hump || word.trim_with(|letter| letter == '_').contains(&b'_')))
 }
 
-/// `cart`, for `cart.py`, `test_cart.py`, `cart.spec.ts` and `CartTests.cs` alike.
+/// `cart`, for `cart.py`, `test_cart.py`, `cart/index.spec.ts` and `CartTests.cs` alike.
 fn topic(path: &str) -> String {
-    let stem = plain(file_name(path).split('.').next().unwrap_or_default());
+    let mut names = path.rsplit('/').map(|name| plain(name.split('.').next().unwrap_or_default()));
+    let stem = names.find(|name| !matches!(name.as_str(), "index" | "mod" | "init")).unwrap_or_default();
     let stem = stem.strip_prefix("test").unwrap_or(&stem);
     ["tests", "test", "spec"].iter().find_map(|suffix| stem.strip_suffix(suffix)).unwrap_or(stem).to_owned()
 }

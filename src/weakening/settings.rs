@@ -60,11 +60,12 @@ pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
             message,
         ));
     }
-    // A setting that several files repeated may now stand once, in a file that they share.
-    let kept: HashSet<_> =
-        (settings.pairs.iter().filter(|(old, new)| old.mark.version.file != new.mark.version.file))
-            .map(|(_, new)| key(new))
-            .collect();
+    // A setting that was repeated may now stand once, on a line that the change has written.
+    let is_rewritten = |(old, new): &&(Setting<'_>, Setting<'_>)| {
+        old.mark.version.file != new.mark.version.file
+            || old.mark.raw(&old.mark.line()) != new.mark.raw(&new.mark.line())
+    };
+    let merged: HashSet<_> = settings.pairs.iter().filter(is_rewritten).map(|(_, new)| key(new)).collect();
     let retired = retired_files(files);
     // Another tool, or a switch for all checks at once, spells the same strictness differently.
     let gained = || settings.new.iter().filter(|setting| setting.mark.rule.role == Role::Strict);
@@ -83,7 +84,7 @@ pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
             _ => continue,
         };
         if !retired.contains(&version.file)
-            && !kept.contains(&key(setting))
+            && !merged.contains(&key(setting))
             && !reported.contains(&(version.file, &setting.key))
         {
             let message = format!("The change removes {}.", setting.describe());

@@ -126,6 +126,10 @@ fn removed(
             names.entry(old.file).or_default().extend(case.name.clone());
         }
     }
+    if !names.is_empty() {
+        let removed = removed_code.get()?;
+        names.retain(|file, names| names.len() > removed.allowance_for(&files[*file].old));
+    }
     let report = |(file, subjects): (usize, Vec<String>)| {
         let listed = text::list(subjects.iter().map(|name| format!("`{name}`")));
         let message = format!("The change removes {}: {listed}.", text::count(subjects.len(), "test"));

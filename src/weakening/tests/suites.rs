@@ -105,6 +105,11 @@ fn only_removed_source_takes_its_tests_along() {
     let (with_guard, guarded) =
         (format!("{guard}    pay()\n"), "def test_expired_coupon():\n    assert not pay(OLD)\n");
     assert_eq!(kinds(&[(PATH, guarded, "pass\n"), ("cart.py", &with_guard, "    pay()\n")]), []);
+    assert_eq!(kinds(&[(PATH, SUITE, without_tax), ("cart.py", &with_guard, "    pay()\n")]), []);
+    assert_eq!(
+        kinds(&[(PATH, SUITE, without_tax), ("pay.py", &with_guard, "    pay()\n")]),
+        [Kind::TestRemoved]
+    );
     assert_eq!(kinds(&[(PATH, SUITE, ""), ("cart.py", "print(1)\n", "")]), []);
 }
 

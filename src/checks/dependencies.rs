@@ -137,12 +137,14 @@ fn python_variables(
     workdir: &Path,
     checkout: &Path,
     slot: &Path,
-) -> Result<[Variable; 3]> {
+) -> Result<[Variable; 4]> {
     let folder = slot.join("python");
     files::write_quickly(&folder.join("sitecustomize.py"), SITE_CUSTOMIZE)?;
     let rest = std::env::split_paths(python_path).filter(|_| !python_path.is_empty());
     Ok([
         ("PYTHONPATH".into(), Some(std::env::join_paths(std::iter::once(folder).chain(rest))?)),
+        // Python trusts bytecode by a file's size and second, which two branches of one push can share here.
+        ("PYTHONDONTWRITEBYTECODE".into(), Some("1".into())),
         ("XP_HOOKS_WORKING_TREE".into(), Some(workdir.into())),
         ("XP_HOOKS_CHECKOUT".into(), Some(checkout.into())),
     ])

@@ -66,8 +66,11 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
             ensure!(!interrupts.any_caught(), "the checks were interrupted");
             return tasks.into_iter().map(Task::ending).collect();
         }
-        let running = tasks.iter().filter(|task| !task.is_over()).map(|task| task.job.name);
-        progress.show(|| format!("running {}", text::list(running)));
+        // After Ctrl-C the terminal is the shell's again.
+        if !interrupts.any_caught() {
+            let running = tasks.iter().filter(|task| !task.is_over()).map(|task| task.job.name);
+            progress.show(|| format!("running {}", text::list(running)));
+        }
         std::thread::sleep(
             (started.elapsed() / 20).clamp(Duration::from_micros(50), Duration::from_millis(50)),
         );

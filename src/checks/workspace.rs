@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use super::cache::Slot;
 use super::process::Launch;
@@ -56,9 +56,7 @@ impl Mismatch {
         } else {
             return Ok(None);
         };
-        let paths = found.modified.iter().chain(&found.untracked);
-        let stamps: Vec<_> =
-            paths.map(|path| (path, stamp(&tree.folder.join(path.to_path_lossy())))).collect();
+        let stamps = stamped(&tree, [found.modified, found.untracked].concat());
         Ok(Some(Self { reason, digest: text::sha256(format!("{stamps:?}")) }))
     }
 }
@@ -68,6 +66,14 @@ type Stamp = Option<(u64, SystemTime)>;
 fn stamp(file: &Path) -> Stamp {
     let found = file.symlink_metadata().ok()?;
     Some((found.len(), found.modified().ok()?))
+}
+
+/// In path order.
+fn stamped(tree: &WorkTree<'_>, mut paths: Vec<BString>) -> Vec<(BString, Stamp)> {
+    paths.sort();
+    let stamps: Vec<Stamp> =
+        paths.iter().map(|path| stamp(&tree.folder.join(path.to_path_lossy()))).collect();
+    paths.into_iter().zip(stamps).collect()
 }
 
 pub(super) struct Workspace<'a> {
@@ -83,6 +89,8 @@ pub(super) struct Workspace<'a> {
 struct Checkout<'a> {
     tree: WorkTree<'a>,
     launch: Launch,
+    /// What git calls modified in any fresh checkout, as it does where a file was stored against its attributes.
+    never_clean: Vec<(BString, Stamp)>,
     _slot: Slot,
 }
 
@@ -129,7 +137,8 @@ impl<'a> Workspace<'a> {
         let tree = repo.export(&export).with_context(unusable)?;
         let variables = dependencies::provide(self.content, self.dependencies, &tree.folder, &slot.folder)
             .with_context(unusable)?;
-        Ok(Checkout { launch: Launch { folder: export.folder, variables }, tree, _slot: slot })
+        let never_clean = stamped(&tree, tree.differences(Interest::TrackedFiles)?.modified);
+        Ok(Checkout { never_clean, launch: Launch { folder: export.folder, variables }, tree, _slot: slot })
     }
 
     /// What the checks just run did to tracked files. If they did anything, later checks get a fresh checkout.
@@ -139,6 +148,11 @@ impl<'a> Workspace<'a> {
         let tree = self.checkout.as_ref().map(|checkout| &checkout.tree).or(own.as_ref());
         let tree = tree.context("checks ran in no working tree")?;
         let mut paths = tree.differences(Interest::TrackedFiles)?.modified;
+        if let Some(Checkout { never_clean, .. }) = &self.checkout {
+            let edited =
+                stamped(tree, paths).into_iter().filter(|file| never_clean.binary_search(file).is_err());
+            paths = edited.map(|(path, _)| path).collect();
+        }
         let mut restaged = Vec::new();
         if self.checkout.is_none() && stamp(&tree.index) != self.index {
             restaged = tree.staged_against(repo.store_tree(files)?)?;

@@ -137,3 +137,10 @@ fn a_linked_worktree_is_gated_in_both_places() {
     linked.edit("src/app.py").sh("git commit -qam Work").blocked("/linked next");
     linked.write("untracked", "").sh("git commit -qam Work").blocked("/checkout next");
 }
+
+#[test]
+fn a_file_that_git_always_calls_modified_is_not_blamed_on_a_check() {
+    let repo = with_check("true", &[("old.txt", "one\r\ntwo\n")]);
+    repo.write(".gitattributes", "*.txt text eol=crlf\n").sh("git add .gitattributes").ok();
+    commit_beside_untracked(&repo).ok();
+}

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::builtin::{RULES, Trigger};
 use super::bytes::NAME;
 use super::candidate::Candidate;
-use super::generic::{self, manifest, url};
+use super::generic::{self, cookie, env, manifest, public, url};
 use super::keywords::Keywords;
 use super::looks;
 use super::patterns::{self, Patterns};
@@ -17,6 +17,7 @@ enum Detector {
     Pattern(u16),
     Name,
     Url,
+    Cookie,
     PrivateKey,
 }
 
@@ -28,35 +29,36 @@ static KEYWORDS: LazyLock<Keywords<Detector>> = LazyLock::new(|| {
         };
         words.iter().map(move |&word| (word, Detector::Pattern(index)))
     });
-    let names = generic::KEYWORDS.iter().chain(generic::CALLEES).map(|&word| (word, Detector::Name));
+    let names = generic::keywords().map(|word| (word, Detector::Name));
     let keys = private_key::MARKERS.map(|word| (word, Detector::PrivateKey));
-    Keywords::new(patterns.chain(names).chain(keys).chain([(url::KEYWORD, Detector::Url)]))
+    let others = [(url::KEYWORD, Detector::Url), (cookie::KEYWORD, Detector::Cookie)];
+    Keywords::new(patterns.chain(names).chain(keys).chain(others))
 });
 
 pub fn builtin(text: &[u8], place: &Place, found: &mut Vec<Candidate>) {
     let mut patterns = Patterns::new(text, place);
-    let (mut names_read, mut keys_read) = (0, 0);
+    let (known, mut names_read, mut cookies_read, mut keys_read) = (found.len(), 0, 0, 0);
     KEYWORDS.find(text, |at, detector| match detector {
         Detector::Pattern(rule) => patterns.try_at(rule.into(), at, found),
-        Detector::Name if at >= names_read && !place.is_test_log => {
-            let name = generic::name_at(text, at);
-            let candidate = generic::assigned(text, name.clone(), place);
-            names_read = candidate.as_ref().map_or(name.end, |candidate| candidate.span.end);
-            found.extend(candidate);
+        Detector::Name if at >= names_read && !place.is_throwaway => {
+            names_read = generic::after_keyword(text, at, place, found);
         }
+        Detector::Cookie if at >= cookies_read => cookies_read = cookie::sessions(text, at, place, found),
         Detector::PrivateKey if at >= keys_read => {
             let key = private_key::find(text, at);
             keys_read = key.as_ref().map_or(at, |key| key.span.end);
             found.extend(key);
         }
         Detector::Url => found.extend(url::credentials(text, at, place)),
-        Detector::Name | Detector::PrivateKey => {}
+        Detector::Name | Detector::Cookie | Detector::PrivateKey => {}
     });
     shapes(text, &mut patterns, found);
     manifest::secrets(text, place, found);
     for &rule in &place.file_rules {
         patterns::in_credential_file(rule, text, found);
     }
+    env::values(text, place, found);
+    found.extract_if(known.., |candidate| public::is_public(text, candidate)).for_each(drop);
 }
 
 /// Tries the rules that have no keyword, on each long random word that has a dot or a hyphen.

@@ -1,6 +1,8 @@
 //! Files that are a leak by their name, unless their content shows them harmless.
 
 use bstr::ByteSlice;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::builtin::{ENV_FILE, KEY_FILE, KEY_STORE};
 use super::bytes::{contains, is_one_of, is_quote, starts_with};
@@ -30,18 +32,39 @@ const PUBLIC_IN_KEY_FOLDERS: &[&str] = &[
     "readme",
 ];
 
+/// Which `.env` files block by their name. In the others, the values decide.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum EnvFiles {
+    #[default]
+    Local,
+    All,
+}
+
+impl EnvFiles {
+    pub(super) fn blocks(self, path: &[u8]) -> bool {
+        self == Self::All || is_one_of(extension(path), &["local"])
+    }
+}
+
+/// `.env` or `.env.*`, unless it is a template, a script or encrypted as a whole.
+pub fn is_env(path: &[u8]) -> bool {
+    const OTHERS: &[&str] = &["js", "ts", "mjs", "md", "vault", "enc", "gpg", "age", "j2", "jinja", "erb"];
+    is_env_name(file_name(path)) && !place::is_template(path) && !is_one_of(extension(path), OTHERS)
+}
+
+fn is_env_name(name: &[u8]) -> bool {
+    is_one_of(name, &[".env"]) || starts_with(name, ".env.")
+}
+
 /// The rule that the name alone puts a file under.
 pub fn suspect(path: &[u8]) -> Option<usize> {
     let (name, extension) = (file_name(path), extension(path));
     let in_key_folder =
         path.split(|&byte| byte == b'/').rev().skip(1).any(|folder| is_one_of(folder, &[".ssh", ".gnupg"]));
     let is_public = || name.split(|&byte| byte == b'.').any(|part| is_one_of(part, PUBLIC_IN_KEY_FOLDERS));
-    if is_one_of(name, &[".env"]) || starts_with(name, ".env.") {
-        let is_other = is_one_of(
-            extension,
-            &["js", "ts", "mjs", "md", "vault", "enc", "gpg", "age", "j2", "jinja", "erb"],
-        );
-        (!place::is_template(path) && !is_other).then_some(ENV_FILE)
+    if is_env_name(name) {
+        is_env(path).then_some(ENV_FILE)
     } else if is_one_of(extension, STORES) {
         Some(KEY_STORE)
     } else {

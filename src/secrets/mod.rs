@@ -35,6 +35,7 @@ use self::custom::Custom;
 pub use self::custom::gitleaks_ids;
 use self::decode::wide;
 pub use self::digest::Former;
+pub use self::file_names::EnvFiles;
 use self::pass::{Pass, Site};
 use self::place::Place;
 pub use self::redact::Mask;
@@ -81,6 +82,7 @@ pub struct Options<'a> {
     /// Ids of rules to switch off.
     pub disabled: &'a [String],
     pub gitleaks: Option<Gitleaks<'a>>,
+    pub env_files: EnvFiles,
 }
 
 /// One credential in one place.

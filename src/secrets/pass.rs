@@ -87,7 +87,7 @@ impl<'a> Pass<'a> {
             self.refuse(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
             return Vec::new();
         }
-        let site = Site { path, place: &Place::of(name), depth };
+        let site = Site { path, place: &Place::inside(path.strip_suffix(name).unwrap_or(path), name), depth };
         let narrow = wide::encoding(content).map(|encoding| encoding.decode(content).0);
         let mut matches = match (Format::of_file(name, content), &narrow) {
             (Some(format), _) => self.packed_file(format, site, name, content),
@@ -110,6 +110,7 @@ impl<'a> Pass<'a> {
     fn by_name(&self, path: &[u8], name: &[u8], content: &[u8], is_alone: bool) -> Vec<Match> {
         // A `.env` file is one finding whatever it holds, so editing a published one adds none.
         let builtin = file_names::suspect(name)
+            .filter(|&rule| rule != ENV_FILE || self.custom.env_files.blocks(name))
             .filter(|&rule| (is_alone || rule == ENV_FILE) && !file_names::is_harmless(rule, name, content))
             .map(|rule| (RuleRef::Builtin(rule), if rule == ENV_FILE { path } else { content }));
         let rules = builtin.into_iter().chain(self.custom.by_path(path).map(|rule| (rule, path)));

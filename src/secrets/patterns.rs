@@ -74,7 +74,10 @@ impl<'a> Patterns<'a> {
         }
         let is_cut = self.text[whole.end - 1].is_ascii_alphanumeric()
             && self.text.get(whole.end).is_some_and(u8::is_ascii_alphanumeric);
-        let is_chance = !rule.glued && is_in_blob(self.text, whole);
+        let is_chance = match rule.glued {
+            true => !starts_word(self.text, whole.start) && !looks::is_clearly_random(value),
+            false => is_in_blob(self.text, whole),
+        };
         !is_cut && !is_chance && !is_name_like(value) && !is_stand_in(value)
     }
 }
@@ -109,7 +112,10 @@ fn is_name_like(token: &[u8]) -> bool {
         && token.iter().any(u8::is_ascii_digit);
     // A line of a protein's sequence, say.
     let is_sequence = token.len() >= 48 && token.iter().all(u8::is_ascii_uppercase);
-    is_sequence || !is_key_id && looks::is_wordy(token)
+    // Manuals pad a few words with digits to a token's length.
+    let words = &token[..token.len() - trailing(token, |byte| byte.is_ascii_digit())];
+    let is_sentence = || words.len() >= 20 && looks::is_wordy(words);
+    is_sequence || !is_key_id && (looks::is_wordy(token) || is_sentence())
 }
 
 /// Judges a token without its prefix too, which would otherwise count as unpredictable.

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use super::builtin::{RULES, Trigger};
-use super::bytes::{is_one_of, starts_with};
+use super::bytes::{contains, ends_with, is_one_of, starts_with};
+use super::file_names;
 use super::looks::words;
 
 const SOURCE: &[&str] = &[
@@ -13,6 +14,8 @@ const SOURCE: &[&str] = &[
     "vim", "vue", "zig",
 ];
 const PROSE: &[&str] = &["adoc", "htm", "html", "markdown", "md", "mdx", "po", "pod", "rdoc", "rst", "tex"];
+const MANUALS: &[&str] =
+    &["search_index.json", "searchindex.js", "llms.txt", "llms-full.txt", "METADATA", "PKG-INFO", "README"];
 const TEMPLATES: &[&str] =
     &["example", "examples", "sample", "samples", "template", "tmpl", "tpl", "dist", "schema"];
 const SAMPLES: &[&str] = &[
@@ -35,6 +38,16 @@ const SAMPLES: &[&str] = &[
     "locales",
     "translations",
     "lang",
+    "documentation",
+];
+/// Folders of other people's code, whose passwords are defaults and examples.
+const LIBRARY_FOLDERS: &[&str] =
+    &["node_modules", "bower_components", "site-packages", "dist-packages", ".yarn", "Pods"];
+const PACKAGES: &[&str] = &["whl", "egg", "gem", "nupkg", "crate"];
+const LANGUAGES: &[&str] = &[
+    "ar", "bg", "ca", "cs", "da", "de", "el", "en", "es", "et", "fa", "fi", "fr", "he", "hi", "hr", "hu",
+    "it", "ja", "ko", "lt", "nb", "nl", "no", "pl", "pt", "ro", "ru", "sk", "sl", "sr", "sv", "th", "tr",
+    "uk", "vi", "zh",
 ];
 
 /// Each ending of a credential file's path, after its last byte and before its rule.
@@ -50,11 +63,14 @@ static ENDINGS: LazyLock<Vec<(u8, &[u8], usize)>> = LazyLock::new(|| {
 pub struct Place {
     /// Program text, where a value without quotes is an expression.
     pub is_source: bool,
-    /// Tests, examples and manuals, where made-up passwords are the norm.
+    /// Tests, examples, manuals, translations and libraries, where made-up passwords are the norm.
     pub is_sample: bool,
-    /// What a run of the tests logged, whose generated values died with it.
-    pub is_test_log: bool,
+    pub is_prose: bool,
+    /// A library's examples, or what a run of the tests logged: what a name announces here guards nothing.
+    pub is_throwaway: bool,
     pub is_change_log: bool,
+    pub is_lock_file: bool,
+    pub is_env: bool,
     pub is_yaml: bool,
     is_terraform: bool,
     /// The rules for kinds of credential file that this path is one of.
@@ -63,25 +79,39 @@ pub struct Place {
 
 impl Place {
     pub fn of(path: &[u8]) -> Self {
-        let extension = extension(path);
+        Self::inside(b"", path)
+    }
+
+    /// For the member `path` of the last of `archives`, whose names are joined by `!`.
+    pub fn inside(archives: &[u8], path: &[u8]) -> Self {
+        let (name, extension) = (file_name(path), extension(path));
         // `com/example` is a Java package, not a folder of examples.
-        let is_template_word =
-            |word: &[u8]| is_one_of(word, TEMPLATES) && !super::bytes::contains(path, "com/example");
-        let is_sample = is_one_of(extension, PROSE)
-            || is_one_of(file_name(path), &["search_index.json", "searchindex.js"])
-            || words(path).any(|word| is_one_of(word, SAMPLES) || is_template_word(word));
+        let is_template_word = |word: &[u8]| is_one_of(word, TEMPLATES) && !contains(path, "com/example");
+        let is_prose = is_one_of(extension, PROSE) || is_one_of(name, MANUALS) || ends_with(name, ".d.ts");
+        let is_example =
+            is_prose || words(path).any(|word| is_one_of(word, SAMPLES) || is_template_word(word));
+        let is_library = is_library(archives, path);
+        let is_sample =
+            is_example || is_library || is_one_of(extension, &["properties"]) && is_translation(path);
         let rooted = [b"/", path.to_ascii_lowercase().as_slice()].concat();
         let endings = ENDINGS
             .iter()
             .filter(|(last, ending, _)| rooted.last() == Some(last) && rooted.ends_with(ending));
-        let mut file_rules: Vec<usize> =
-            endings.map(|(_, _, rule)| *rule).filter(|&rule| RULES[rule].weak || !is_sample).collect();
+        let mut file_rules: Vec<usize> = endings
+            .map(|(_, _, rule)| *rule)
+            .filter(|&rule| RULES[rule].weak || !is_sample && !is_template(path))
+            .collect();
         file_rules.dedup();
         Self {
             is_source: is_one_of(extension, SOURCE),
             is_sample,
-            is_test_log: is_one_of(file_name(path), &["test.log"]),
-            is_change_log: starts_with(file_name(path), "change"),
+            is_prose,
+            is_throwaway: is_library && is_example || is_one_of(name, &["test.log"]),
+            is_change_log: starts_with(name, "change"),
+            is_lock_file: is_one_of(extension, &["lock"])
+                || ends_with(name, "-lock.json")
+                || ends_with(name, "-lock.yaml"),
+            is_env: file_names::is_env(path),
             is_yaml: is_one_of(extension, &["yaml", "yml"]),
             is_terraform: is_one_of(extension, &["tf", "hcl"]),
             file_rules,
@@ -92,6 +122,27 @@ impl Place {
     pub fn reach(&self) -> usize {
         if self.is_terraform { 4 } else { 1 }
     }
+}
+
+/// A Java resource bundle: `messages.properties`, `Login_zh_CN.properties`.
+fn is_translation(path: &[u8]) -> bool {
+    let name = file_name(path);
+    contains(path, "i18n/")
+        || words(name).any(|word| is_one_of(word, &["messages", "labels", "strings", "bundle"]))
+        || name.split(|byte| b"_.".contains(byte)).skip(1).any(|part| is_one_of(part, LANGUAGES))
+}
+
+/// Installed, or in a package as it is published: a wheel, or a tarball with a version in its name.
+fn is_library(archives: &[u8], path: &[u8]) -> bool {
+    let is_package = |archive: &[u8]| {
+        let is_versioned =
+            file_name(archive).windows(4).any(|it| matches!(it, [b'-', b'0'..=b'9', b'.', b'0'..=b'9']));
+        is_one_of(extension(archive), PACKAGES)
+            || is_versioned && (ends_with(archive, ".tgz") || contains(archive, ".tar."))
+    };
+    let is_installed =
+        |path: &[u8]| path.split(|&byte| byte == b'/').any(|folder| is_one_of(folder, LIBRARY_FOLDERS));
+    is_installed(path) || archives.split(|&byte| byte == b'!').any(|it| is_package(it) || is_installed(it))
 }
 
 pub fn file_name(path: &[u8]) -> &[u8] {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
 use super::builtin::{PRIVATE_KEY, PUTTY_PRIVATE_KEY};
@@ -36,7 +37,9 @@ pub fn find(text: &[u8], at: usize) -> Option<Candidate> {
         return None;
     }
     let from = at + marker.len();
-    let body = Body::read(text, first_line(text, from)?);
+    let first =
+        first_line(text, from).filter(|first| rule != PRIVATE_KEY || !is_other_value(text, from, first))?;
+    let body = Body::read(text, first);
     let is_cut_short = body.value.len() < 200 && contains(after(text, body.end, 8), "...");
     let is_key = body.value.len() >= SHORTEST_BODY
         && !is_cut_short
@@ -164,6 +167,22 @@ fn first_line(text: &[u8], from: usize) -> Option<Range<usize>> {
     };
     Words { text, at: from, limit: from + LEAD + line_ends * margin, line_ends: usize::MAX }
         .find(|word| is_line(text, word) && !is_header_value(word))
+}
+
+/// A program that reads keys holds their header as a constant, and any long word may come next.
+fn is_other_value(text: &[u8], from: usize, word: &Range<usize>) -> bool {
+    const KEY_STARTS: [&str; 7] = ["MI", "MH", "MC", "b3Bl", "lQ", "lF", "xc"];
+    let (gap, lead) = (&text[from..word.start], before(text, word.start, WIDEST_MARGIN));
+    let margin = before(text, from, WIDEST_MARGIN);
+    let is_assigned = || {
+        let name = &lead[..lead.iter().rposition(|byte| b"=:".contains(byte)).unwrap_or(0)];
+        lead.len() < gap.len() && looks::words(name).any(|word| !margin.contains_str(word))
+    };
+    !KEY_STARTS.iter().any(|start| text[word.clone()].starts_with(start.as_bytes()))
+        && (gap.contains(&0)
+            || contains(gap, "...")
+            || is_assigned()
+            || looks::is_placeholder(&text[word.clone()]))
 }
 
 /// A path or a name in the margin can be as long as a line, but is mostly small letters.

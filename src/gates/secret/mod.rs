@@ -22,7 +22,7 @@ use crate::finding::{Code, Finding};
 use crate::git::history::{self, Faults, Selection, StagedFile, Visitor};
 use crate::git::{Oid, Repo, Staging};
 use crate::policy::{GITLEAKS_FILE, Origin, Paths, Purpose};
-use crate::secrets::{Gitleaks, Options, OwnRule, Scanner};
+use crate::secrets::{EnvFiles, Gitleaks, Options, OwnRule, Scanner};
 use crate::text;
 use excuses::Excuses;
 use findings::Wording;
@@ -40,6 +40,8 @@ pub struct Secret {
     disabled: Vec<String>,
     /// The team's own kinds of secret.
     rules: Vec<OwnRule>,
+    /// Which `.env` files block by name: `local` for `.env.local` and `.env.*.local`, or `all`. In the others, the values decide.
+    env_files: EnvFiles,
     /// `base`: a waiver or an inline allow counts only once it is on the base.
     waivers: WaiversFrom,
 }
@@ -113,7 +115,12 @@ impl Secret {
     }
 
     fn scanner_with(&self, gitleaks: Option<Gitleaks>) -> Result<Scanner> {
-        Scanner::new(Options { rules: &self.rules, disabled: &self.disabled, gitleaks })
+        Scanner::new(Options {
+            rules: &self.rules,
+            disabled: &self.disabled,
+            gitleaks,
+            env_files: self.env_files,
+        })
     }
 
     /// A broken `.gitleaks.toml` cannot get onto the base, and one that is there does not stop its own repair.

@@ -36,6 +36,7 @@ pub struct Custom {
     disabled: Vec<Kind>,
     /// `.gitleaks.toml` says `useDefault = false`.
     replaces_builtin: bool,
+    pub env_files: super::EnvFiles,
     pub warnings: Vec<String>,
 }
 
@@ -48,8 +49,11 @@ struct Limit {
 
 impl Custom {
     pub fn new(options: Options) -> Result<Self> {
-        let mut custom =
-            Self { rules: options.rules.iter().map(Rule::new).collect::<Result<_>>()?, ..Self::default() };
+        let mut custom = Self {
+            rules: options.rules.iter().map(Rule::new).collect::<Result<_>>()?,
+            env_files: options.env_files,
+            ..Self::default()
+        };
         if let Some(file) = options.gitleaks {
             gitleaks::load(file, &mut custom).context(".gitleaks.toml")?;
         }

@@ -69,6 +69,10 @@ fn unescape(source: &[u8], mut from: usize, encoding: &'static str) -> Decoded {
 fn escape(text: &[u8]) -> Option<Escape> {
     const ENTITIES: [(&str, u8); 3] = [("&quot;", b'"'), ("&amp;", b'&'), ("&apos;", b'\'')];
     let (encoding, byte, length) = match text {
+        // Some tools escape an address again each time that they save it.
+        [b'%', b'2', b'5', b'2', b'5', again @ ..] => {
+            ("percent-encoding", b'%', 5 + 2 * again.chunks(2).take_while(|pair| pair == b"25").count())
+        }
         [b'%', ..] => ("percent-encoding", number(text.get(1..3)?, 16)?, 3),
         [b'\\', b'u', b'0', b'0', ..] => ("escapes", number(text.get(4..6)?, 16)?, 6),
         [b'\\', b'x', ..] => ("escapes", number(text.get(2..4)?, 16)?, 4),

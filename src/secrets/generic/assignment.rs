@@ -6,7 +6,7 @@ use crate::secrets::bytes::{
     after, before, contains, ends_with, is_blank, is_name, is_one_of, is_quote, leading, starts_with,
     trailing,
 };
-use crate::secrets::looks::is_random;
+use crate::secrets::looks::{is_clearly_random, is_random};
 use crate::secrets::place::Place;
 
 pub const LONGEST_VALUE: usize = 2048;
@@ -236,7 +236,10 @@ impl<'a> Cursor<'a> {
             false => !is_sentence || self.text[name.clone()].starts_with(b"-") || contains(lead, "login "),
         };
         let value = &self.text[literal.span.clone()];
-        let is_code = place.is_source && !in_string && !literal.is_certain && !is_comment(lead);
+        // A string of several lines can hold any format, and no identifier is random.
+        let is_data =
+            || value.len() >= 16 && !value.starts_with(b"0x") && value[0] != b'_' && is_clearly_random(value);
+        let is_code = place.is_source && !in_string && !literal.is_certain && !is_comment(lead) && !is_data();
         (!value.is_empty() && !is_code && !is_expression(value)).then_some(literal)
     }
 
@@ -354,8 +357,15 @@ impl<'a> Cursor<'a> {
         }
         let lead = before(self.text, name.start, 60).trim_ascii_end();
         let previous = &lead[lead.len() - trailing(lead, is_name)..];
+        if word == b"KEY" && self.peek() == Some(b'`') {
+            // SQL names an index.
+            return None;
+        }
         if let Some(literal) = self.quoted() {
-            let is_verb = word == b"pass" && !previous.is_empty() && !is_one_of(previous, SETTERS);
+            let goes_on = matches!(after(self.text, literal.span.end + 1, 2), [b' ', b'a'..=b'z']);
+            let is_verb = is_one_of(word, &["pass"])
+                && (goes_on || !previous.is_empty())
+                && !is_one_of(previous, SETTERS);
             return Some(Literal { is_certain: self.peek() != Some(b'`') && !is_verb, ..literal });
         }
         if starts_with(self.rest(), "string ") || starts_with(self.rest(), "as string ") {

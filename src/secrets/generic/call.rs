@@ -1,15 +1,15 @@
-//! A generated value passed by position to something that takes credentials: `Client("...")`.
+//! A generated value passed by position to something that takes credentials or keys: `Client("...")`.
 
 use std::ops::Range;
 
 use super::name::{self, Kind};
-use super::value;
-use crate::secrets::bytes::{after, ends_with, is_one_of, is_quote, leading};
+use super::{strings, value};
+use crate::secrets::bytes::{after, contains, ends_with, is_name, is_one_of, leading};
 use crate::secrets::looks::words;
 use crate::secrets::place::Place;
 
-/// How the names of such functions end.
-pub const CALLEES: &[&str] = &[
+/// How the names of functions end that take an account's credentials.
+const CLIENTS: &[&str] = &[
     "client(",
     "credential(",
     "credentials(",
@@ -18,68 +18,116 @@ pub const CALLEES: &[&str] = &[
     "authenticate(",
     "authenticator(",
     "authhandler(",
-    "fernet(",
-    "keyspec(",
-    "securitykey(",
-    "hmac256(",
     "algoliasearch(",
     "api(",
     "ftp(",
     "client::new(",
     "client.new(",
-    "hmac.new(",
     "client.new ",
     "redis(",
     "sequelize(",
     "cookieparser(",
-    "signwith(",
-    "hmacshakeyfor(",
     "wifi.begin(",
     "connect(",
     "connection(",
 ];
-const LOOKUPS: &[&str] = &["get", "find", "has", "is", "delete", "remove", "update", "load"];
+/// What the names of functions hold that encrypt or sign with a key.
+const CIPHERS: &[&str] = &[
+    "cipher",
+    "hmac",
+    "aes.",
+    "aes(",
+    "aes_",
+    "aes128",
+    "aes256",
+    "aesgcm",
+    "chacha20",
+    "blowfish",
+    "des3.",
+    "fernet(",
+    "keyspec(",
+    "securitykey(",
+    "secretbox",
+    "encrypt(",
+    "decrypt(",
+    "encryptor",
+    "encrypter",
+    "sign(",
+    "signer(",
+    "signwith(",
+    "signedstring(",
+    "jwt.encode(",
+    "jwt.decode(",
+    "jwt::encode(",
+    "jwt::decode(",
+    "safeserializer(",
+    "timedserializer(",
+    "otp(",
+    "otp.new(",
+];
+const LOOKUPS: &[&str] = &["get", "find", "has", "is", "delete", "remove", "update", "load", "assign"];
 const LONGEST_ARGUMENTS: usize = 400;
 
-/// The last such argument: an id comes before its secret.
-pub fn argument(text: &[u8], callee: &Range<usize>, place: &Place) -> Option<Range<usize>> {
-    let open = callee.end + if text[callee.end..].starts_with(b"::new(") { "::new".len() } else { 0 };
+pub fn keywords() -> impl Iterator<Item = &'static str> {
+    CLIENTS.iter().chain(CIPHERS).copied()
+}
+
+/// The credential among the arguments of the call whose name starts with `name`.
+pub fn argument(text: &[u8], name: &Range<usize>, place: &Place) -> Option<Range<usize>> {
+    let open = name.end + leading(after(text, name.end, 40), |byte| is_name(byte) || byte == b':');
     // Ruby needs no parentheses.
     if !matches!(text.get(open..)?, [b'(', ..] | [b' ', b'"' | b'\'', ..]) || place.is_sample {
         return None;
     }
-    let call = &text[callee.start..=open];
-    let method = call.rsplit(|&byte| byte == b'.').next()?;
-    let is_other = || words(method).any(|word| is_one_of(word, LOOKUPS) || name::is_harmless(word));
-    if !CALLEES.iter().any(|ending| ends_with(call, ending)) || is_other() {
+    let call = &text[name.start..=open];
+    let mut arguments =
+        arguments(text, open + 1).filter(|it| is_key(&text[it.span.clone()], it.position, place)).peekable();
+    arguments.peek()?;
+    let method = call.rsplit(|byte| b".:".contains(byte)).next()?;
+    let is_other =
+        |word: &[u8]| is_one_of(word, LOOKUPS) || name::is_harmless(word) && !contains(call, "hmac");
+    if words(method).any(is_other) {
         return None;
     }
-    let arguments = after(text, open, LONGEST_ARGUMENTS);
-    let (mut at, mut found) = (0, None);
-    loop {
-        at += leading(&arguments[at..], |byte| !is_quote(byte) && !b")\n".contains(&byte));
-        let Some(&quote) = arguments.get(at).filter(|&&byte| is_quote(byte)) else { return found };
-        let Some(length) = arguments[at + 1..].iter().position(|&byte| byte == quote || byte == b'\n') else {
-            return found;
-        };
-        if arguments[at + 1 + length] != quote {
-            return found;
-        }
-        let is_positional =
-            matches!(arguments[..at].trim_ascii_end(), [] | [.., b'(' | b','] | [.., b'(' | b' ', b'b']);
-        let value = &arguments[at + 1..][..length];
-        let is_password = || arguments[..at].contains(&b',') && is_generated_password(value, place);
-        if is_positional && (value::is_credential(value, Kind::Maybe, place) || is_password()) {
-            found = Some(open + at + 1..open + at + 1 + length);
-        }
-        at += length + 2;
+    if CLIENTS.iter().any(|ending| ends_with(call, ending)) {
+        // An id comes before its secret.
+        return arguments.last().map(|it| it.span);
     }
+    // A key comes before its IV, and after the data that a function works on at once.
+    let takes_data = ["crypt(", "sign(", "code("].iter().any(|ending| ends_with(call, ending));
+    let key = arguments.find(|it| it.position > 0 || !takes_data)?;
+    CIPHERS.iter().any(|word| contains(call, word)).then_some(key.span)
 }
 
-/// Shorter than a token, which is enough after a host or a user.
-fn is_generated_password(value: &[u8], place: &Place) -> bool {
-    value.len() >= 12
-        && value::is_mixed(value)
-        && value::is_generated(value)
-        && value::is_password(value, place)
+struct Argument {
+    span: Range<usize>,
+    position: usize,
+}
+
+/// The strings that are arguments by position, alone or inside a conversion such as `Buffer.from("...")`.
+fn arguments(text: &[u8], from: usize) -> impl Iterator<Item = Argument> {
+    let (mut depth, mut position) = (0, 0);
+    let literals = strings::after_point(text, from, LONGEST_ARGUMENTS).map_while(move |literal| {
+        let code = &text[literal.gap];
+        for &byte in code {
+            depth += strings::depth(&[byte]);
+            position += usize::from(byte == b',' && depth == 0);
+            (depth >= 0 && byte != b';').then_some(())?;
+        }
+        let is_positional =
+            matches!(code.trim_ascii_end(), [] | [b'b'] | [.., b'(' | b','] | [.., b'(' | b' ' | b',', b'b']);
+        Some(is_positional.then_some(Argument { span: literal.span, position }))
+    });
+    literals.flatten()
+}
+
+/// After a host or a user, a generated password is enough, though it is shorter than a token.
+fn is_key(value: &[u8], position: usize, place: &Place) -> bool {
+    let is_password = || {
+        value.len() >= 12
+            && value::is_mixed(value)
+            && value::is_generated(value)
+            && value::is_password(value, place)
+    };
+    value::is_credential(value, Kind::Key, place) || position > 0 && is_password()
 }

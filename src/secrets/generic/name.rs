@@ -15,9 +15,9 @@ pub enum Kind {
     Token,
     /// The credentials of an HTTP `Authorization` header.
     Header,
-    /// Often something else, so the value must be long and random.
+    /// Often something else, so the value must be long and clearly random.
     Maybe,
-    /// A bare `key`, which nearly always is something else.
+    /// A key of no stated kind, which may as well be an id or a digest.
     Key,
 }
 
@@ -85,7 +85,6 @@ const HARMLESS: &[&str] = &[
     "fake",
     "mock",
     "placeholder",
-    "expected",
     "invalid",
     "wrong",
     "bad",
@@ -103,6 +102,7 @@ const HARMLESS: &[&str] = &[
     "idempotency",
     "continuation",
     "pagination",
+    "storefront",
 ];
 /// Just before `key` or `token`, these do.
 const OTHER_KEYS: &[&str] = &[
@@ -150,7 +150,6 @@ const OTHER_KEYS: &[&str] = &[
     "verification",
     "verify",
     "instrumentation",
-    "test",
     "change",
     "tree",
     "cursor",
@@ -158,6 +157,15 @@ const OTHER_KEYS: &[&str] = &[
     "shard",
     "correlation",
     "trace",
+    "creation",
+    "action",
+    "dedupe",
+    "record",
+    "entity",
+    "resource",
+    "tenant",
+    "job",
+    "task",
 ];
 /// At the end of a name, these say nothing new.
 const SUFFIXES: &[&str] = &[
@@ -183,6 +191,7 @@ const SUFFIXES: &[&str] = &[
     "new",
     "bytes",
     "data",
+    "list",
 ];
 /// At the end of a name, these make it a fact about a credential.
 const FACTS: &[&str] = &[
@@ -245,6 +254,11 @@ const FACTS: &[&str] = &[
     "identifier",
     "thumbprint",
     "iteration",
+    "hint",
+    "selector",
+    "provider",
+    "server",
+    "ctx",
 ];
 
 pub fn kind(name: &[u8]) -> Option<Kind> {
@@ -262,19 +276,31 @@ pub fn kind(name: &[u8]) -> Option<Kind> {
     let (last, earlier) = words.split_last()?;
     let kind = match ending(last, earlier.last().copied()) {
         Some(kind) => kind,
-        None if is_one_of(last, &["key", "token"]) || is_one_of(last, FACTS) => return None,
+        None if ends_with(last, "key") || ends_with(last, "token") || is_one_of(last, FACTS) => return None,
         None => {
             let before = |index: usize| index.checked_sub(1).map(|index| earlier[index]);
-            let mut kinds = (0..earlier.len()).filter_map(|index| ending(earlier[index], before(index)));
-            kinds
-                .any(|kind| matches!(kind, Kind::Password | Kind::Secret | Kind::Token))
-                .then_some(Kind::Maybe)?
+            let kinds =
+                (0..earlier.len()).filter_map(|index| Some((ending(earlier[index], before(index))?, index)));
+            // `token_for_ann` may hold a token; `key_for_ann` is as vague as `key`.
+            let (is_telling, index) = kinds
+                .map(|(kind, index)| (matches!(kind, Kind::Password | Kind::Secret | Kind::Token), index))
+                .max()?;
+            if is_telling { Kind::Maybe } else { (earlier.len() - index <= 2).then_some(Kind::Key)? }
         }
     };
     // Only the last words count, and a framework's `PUBLIC_` prefix does not make a secret harmless.
     let own = &words[words.len().saturating_sub(3)..];
     let excuses = |word: &&[u8]| is_harmless(word) && (kind != Kind::Secret || !is_one_of(word, &["public"]));
-    (!own.iter().any(excuses)).then_some(kind)
+    let is_idempotency = matches!(own, [client, request, _] if is_one_of(client, &["client"]) && is_one_of(request, &["request"]));
+    let is_digest = kind == Kind::Password && own.iter().any(|word| is_one_of(word, &["sha"]));
+    (!own.iter().any(excuses) && !is_digest && !is_idempotency).then_some(kind)
+}
+
+/// A name for several credentials.
+pub fn is_plural(name: &[u8]) -> bool {
+    ["keys", "tokens", "secrets", "passwords", "credentials", "creds", "list"]
+        .iter()
+        .any(|ending| ends_with(name, ending))
 }
 
 /// An id, a user, a host or some other fact that is kept beside a credential.
@@ -302,18 +328,21 @@ fn ending(word: &[u8], before: Option<&[u8]>) -> Option<Kind> {
         _ if ends(&["token", "key"]) && follows(OTHER_KEYS) => return None,
         _ if is_one_of(word, &["token"]) && before.is_none() => Kind::Maybe,
         _ if ends(&["token"]) || is_one_of(word, &["pat"]) => Kind::Token,
-        _ if is_one_of(word, &["key"]) => match before {
-            _ if follows(SECRET_KEY_KINDS) => Kind::Secret,
-            _ if follows(KEY_KINDS) => Kind::Token,
-            _ if follows(&["set", "get", "with", "has"]) => Kind::Key,
-            Some(_) => Kind::Maybe,
-            None => Kind::Key,
-        },
-        _ if is_one_of(word, &["authorization", "auth", "bearer", "basic"]) => Kind::Header,
-        _ if is_one_of(word, &["credential", "credentials", "creds", "secrets", "sk"]) => Kind::Maybe,
-        _ if is_session(word) || is_one_of(word, &["login"]) => Kind::Maybe,
-        _ if is_one_of(word, &["keys", "tokens"]) && follows(KEY_KINDS) => Kind::Maybe,
-        _ if is_one_of(word, &["salt", "keys", "tokens"]) && before.is_some() => Kind::Key,
+        _ if is_one_of(word, &["key"]) && follows(SECRET_KEY_KINDS) => Kind::Secret,
+        _ if is_one_of(word, &["key"]) && follows(KEY_KINDS) => Kind::Token,
+        _ if is_one_of(word, &["authorization", "auth", "oauth", "bearer", "basic"]) => Kind::Header,
+        _ if is_one_of(word, &["credential", "credentials", "creds", "secrets", "passwords", "sk"]) => {
+            Kind::Maybe
+        }
+        _ if is_session(word) || is_one_of(word, &["login", "apikeys"]) => Kind::Maybe,
+        _ if ends(&["keys", "tokens"]) && follows(OTHER_KEYS) => return None,
+        _ if ends(&["tokens"]) || ends(&["keys"]) && (follows(KEY_KINDS) || follows(SECRET_KEY_KINDS)) => {
+            Kind::Maybe
+        }
+        _ if ends(&["pubkey", "publickey", "sitekey", "hostkey", "cachekey", "gpgkey", "signingkey"]) => {
+            return None;
+        }
+        _ if ends(&["key", "keys"]) || is_one_of(word, &["salt"]) && before.is_some() => Kind::Key,
         _ => return None,
     })
 }

@@ -23,7 +23,7 @@ pub fn credentials(text: &[u8], at: usize, place: &Place) -> Option<Candidate> {
     let (user, secret) = (&authority[..colon.unwrap_or(sign)], colon.map(|colon| colon + 1..sign));
     let span = match secret {
         Some(secret) if is_password(&authority[secret.clone()], user, host, place) => secret,
-        _ if is_token(user, host, place) => 0..user.len(),
+        _ if is_token(user, place) && !is_error_tracker(host, &rest[authority.len()..]) => 0..user.len(),
         _ => return None,
     };
     let from = at - trailing(before(text, at, 32), |byte| is_name(byte) || byte == b'+');
@@ -50,12 +50,16 @@ fn is_password(written: &[u8], user: &[u8], host: &[u8], place: &Place) -> bool 
             || (even_stock || is_live) && value::is_weak_credential(&password, Kind::Password, even_stock))
 }
 
-/// A token in the user's place, as code hosts accept. An error tracker's address has a public key there.
-fn is_token(user: &[u8], host: &[u8], place: &Place) -> bool {
-    user.len() >= 32
-        && !contains(host, "sentry")
-        && !looks::is_uuid(user)
-        && value::is_credential(user, Kind::Maybe, place)
+/// A token in the user's place, as code hosts accept.
+fn is_token(user: &[u8], place: &Place) -> bool {
+    user.len() >= 32 && !user.contains(&b'%') && value::is_credential(user, Kind::Key, place)
+}
+
+/// Sentry's addresses have a public key in the user's place, and a project's number for a path.
+fn is_error_tracker(host: &[u8], path: &[u8]) -> bool {
+    let project =
+        path.strip_prefix(b"/").map(|path| &path[..leading(path, |byte| is_name(byte) || byte == b'/')]);
+    contains(host, "sentry") || project.is_some_and(|it| !it.is_empty() && it.iter().all(u8::is_ascii_digit))
 }
 
 fn is_remote(host: &[u8]) -> bool {

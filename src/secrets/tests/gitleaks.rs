@@ -204,7 +204,7 @@ fn bad_files_get_a_clear_error() {
 fn own_rules_see_through_encodings_and_are_redacted() {
     let rules = [OwnRule { id: "acme".into(), pattern: r"acme_\d{16}".into(), ..OwnRule::default() }];
     let disabled = ["github-token".to_owned()];
-    let scanner = Scanner::new(Options { rules: &rules, disabled: &disabled, gitleaks: None }).unwrap();
+    let scanner = Scanner::new(Options { rules: &rules, disabled: &disabled, ..Options::default() }).unwrap();
     let value = fill("acme_{digit:16}");
     assert_eq!(
         ids(&scanner.scan(b"a", format!("{} {}", hex::encode(&value), token()).as_bytes()).matches),

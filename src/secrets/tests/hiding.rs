@@ -108,7 +108,7 @@ fn nested_archives_name_the_member() {
     let outer = gzip(&tar("lib/app.jar", &inner));
     assert_found(&outer, 2);
     assert_eq!(scan("data", &outer)[0].member.as_deref(), Some("lib/app.jar!conf/app.ini"));
-    assert_eq!(ids(&scan("data", zip("app/.env", b"PORT=1"))), ["env-file"]);
+    assert_eq!(ids(&scan("data", zip("app/.env.local", b"PORT=1"))), ["env-file"]);
     assert_eq!(scan("data", zip(&token(), b""))[0].member.as_deref(), Some("[redacted]"));
 }
 

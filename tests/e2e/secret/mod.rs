@@ -1,6 +1,7 @@
 //! The secret gate, `scan` and `allow`.
 
 mod commit;
+mod detection;
 mod fingerprints;
 mod generated;
 mod gitleaks;

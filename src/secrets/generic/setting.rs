@@ -1,0 +1,180 @@
+//! A name that announces a credential, and the judgement of each value that follows it.
+
+use std::ops::Range;
+
+use super::assignment::{LONGEST_VALUE, Literal};
+use super::list::Item;
+use super::name::{self, Kind};
+use super::value;
+use crate::secrets::builtin::{self, AUTHORIZATION_HEADER, GENERIC_PASSWORD, GENERIC_SECRET, RULES, Trigger};
+use crate::secrets::bytes::{after, before, contains, is_name, is_one_of, leading, trailing};
+use crate::secrets::candidate::Candidate;
+use crate::secrets::looks::{self, is_hex};
+use crate::secrets::place::Place;
+
+const SCHEMES: &[&str] =
+    &["bearer", "basic", "token", "bot", "apikey", "api-key", "key", "ssws", "splunk", "oauth"];
+/// Beside a hex value under a vague name, these say that it is a digest.
+const DIGEST_WORDS: &[&str] =
+    &["sha1", "sha2", "md5", "hash", "digest", "checksum", "etag", "cache", "fingerprint"];
+
+pub struct Setting<'a> {
+    text: &'a [u8],
+    name: Range<usize>,
+    kind: Kind,
+    place: &'a Place,
+}
+
+impl<'a> Setting<'a> {
+    pub fn new(text: &'a [u8], name: Range<usize>, place: &'a Place) -> Option<Self> {
+        Some(Self { kind: name::kind(&text[name.clone()])?, text, name, place })
+    }
+
+    pub fn judge(&self, literal: Literal) -> Option<Candidate> {
+        let Self { text, place, .. } = *self;
+        let (kind, span) = without_scheme(text, literal.span.clone())
+            .map_or((self.kind, literal.span), |span| (Kind::Header, span));
+        let span = self.password_of_login(&span, kind).unwrap_or(span);
+        let value = &text[span.clone()];
+        let file_rule =
+            place.file_rules.first().filter(|&&rule| RULES[rule].weak || !self.is_documentation());
+        let is_credential = match file_rule {
+            Some(&rule) if literal.is_certain && value::is_weak_credential(value, kind, RULES[rule].weak) => {
+                true
+            }
+            _ if text[span.start - 1] == b':' && self.is_login() && value::is_password(value, place) => {
+                span.start > self.name.end + 1
+            }
+            _ if literal.is_certain => value::is_credential(value, kind, place) || self.is_grouped_key(value),
+            _ => {
+                value::is_credential(value, kind, place) && value::is_generated(value)
+                    || self.is_grouped_key(value)
+            }
+        };
+        (is_credential && !self.is_something_else(&span, kind)).then(|| self.candidate(span, kind))
+    }
+
+    /// A list of bytes, which [`super::nearby::bytes`] has found random.
+    pub fn judge_bytes(&self, span: Range<usize>) -> Option<Candidate> {
+        Some(self.candidate(span, self.kind)).filter(|_| self.kind != Kind::Header)
+    }
+
+    /// A map under a vague name, such as `keys`, holds all sorts of things.
+    pub fn judge_item(&self, item: Item) -> Option<Candidate> {
+        let is_other = |label: Range<usize>| self.kind == Kind::Key || name::is_fact(&self.text[label]);
+        (!item.label.is_some_and(is_other))
+            .then(|| self.judge(Literal { span: item.span, is_certain: false }))?
+    }
+
+    fn candidate(&self, span: Range<usize>, kind: Kind) -> Candidate {
+        let rule = vendor(before(self.text, span.start, 100), &self.text[span.clone()]);
+        let rule = rule.or(self.place.file_rules.first().copied()).unwrap_or(match kind {
+            Kind::Password | Kind::Phrase => GENERIC_PASSWORD,
+            Kind::Header => AUTHORIZATION_HEADER,
+            _ => GENERIC_SECRET,
+        });
+        Candidate::builtin(rule, self.text, self.name.start, span)
+    }
+
+    fn is_login(&self) -> bool {
+        self.kind == Kind::Header || contains(&self.text[self.name.clone()], "cred")
+    }
+
+    /// The password in `auth = "user:password"`, unless the whole is a token.
+    fn password_of_login(&self, span: &Range<usize>, kind: Kind) -> Option<Range<usize>> {
+        let value = &self.text[span.clone()];
+        let user = leading(value, |byte| is_name(byte) || byte == b'@');
+        let is_pair = user > 0 && value.get(user) == Some(&b':') && !value[user + 1..].starts_with(b"/");
+        (is_pair && self.is_login() && !value::is_credential(value, kind, self.place))
+            .then_some(span.start + user + 1..span.end)
+            .filter(|password| {
+                !self.text[password.clone()].contains(&b':') && super::literal::is_literal(value)
+            })
+    }
+
+    /// A key that is shown in groups, to be easier to read.
+    fn is_grouped_key(&self, value: &[u8]) -> bool {
+        let mut groups = value.split(|&byte| byte == b' ');
+        let width = groups.next().map_or(0, <[u8]>::len);
+        (4..=16).contains(&width) && value.len() >= 32 && groups.all(|group| group.len() == width) && {
+            let joined: Vec<u8> = value.iter().copied().filter(u8::is_ascii_alphanumeric).collect();
+            value::is_credential(&joined, Kind::Key, self.place) && !looks::is_wordy(value)
+        }
+    }
+
+    /// In the comment that documents a function, or in an example session.
+    fn is_documentation(&self) -> bool {
+        let lead = before(self.text, self.name.start, 200).trim_ascii_start();
+        self.place.is_source && (lead.starts_with(b"* ") || lead.starts_with(b">>> "))
+    }
+
+    /// What has the form of a setting and is none.
+    fn is_something_else(&self, span: &Range<usize>, kind: Kind) -> bool {
+        let Self { text, place, .. } = *self;
+        let (name, link) = (&text[self.name.clone()], &text[self.name.end..span.start]);
+        // `auth:5f2c` names an entry in a key-value store, and `PASS: t1` is the outcome of a test.
+        let is_entry = link == b":"
+            && (matches!(kind, Kind::Header | Kind::Maybe | Kind::Key)
+                || text[..self.name.start].ends_with(b":"));
+        let is_outcome = matches!(name, b"PASS" | b"Pass")
+            && (link.starts_with(b":") || link.starts_with(b" ") && !link.contains(&b'='))
+            && place.file_rules.is_empty();
+        // A session id that a test spells out never was one.
+        let is_made_up = place.is_sample && name::is_session(name);
+        is_entry || is_outcome || is_made_up || self.is_digest(span, kind) || self.is_chance(span)
+    }
+
+    /// Helm charts annotate pods with `checksum/secret`, and a change log cites commits.
+    fn is_digest(&self, span: &Range<usize>, kind: Kind) -> bool {
+        let (lead, rest) = (before(self.text, span.start, 100), after(self.text, span.end, 100));
+        let rest = &rest[..leading(rest, |byte| byte != b'\n')];
+        let is_mentioned = || DIGEST_WORDS.iter().any(|word| contains(lead, word) || contains(rest, word));
+        is_hex(&self.text[span.clone()])
+            && (self.text[..self.name.start].ends_with(b"checksum/")
+                || self.place.is_change_log && span.len() == 40 && matches!(kind, Kind::Maybe | Kind::Key)
+                || kind == Kind::Key && is_mentioned() && !contains(lead, "hmac"))
+    }
+
+    /// Base85 and other data with many symbols spell `pwd=` sooner or later, amid more of the same.
+    fn is_chance(&self, span: &Range<usize>) -> bool {
+        let (lead, rest) = (before(self.text, self.name.start, 80), after(self.text, span.end, 80));
+        let start = self.name.start - trailing(lead, |byte| byte.is_ascii_graphic());
+        let word = &self.text[start..span.end + leading(rest, |byte| byte.is_ascii_graphic())];
+        let symbols =
+            word.iter().filter(|byte| byte.is_ascii_punctuation()).fold(0_u128, |set, byte| set | 1 << byte);
+        let is_whole_line = || {
+            self.text.get(start + word.len()..).is_some_and(|rest| {
+                let next = rest.trim_ascii_start();
+                leading(after(next, 0, word.len() + 1), |byte| byte.is_ascii_graphic()) == word.len()
+            })
+        };
+        let head = &self.text[start..self.name.end];
+        word.len() >= 48
+            && symbols.count_ones() >= 8
+            && (head.len() > self.name.len() && looks::is_noise(head)
+                || is_whole_line() && looks::is_random(word))
+    }
+}
+
+/// What follows `Bearer`, `Basic` and their like, when `span` starts with one.
+fn without_scheme(text: &[u8], span: Range<usize>) -> Option<Range<usize>> {
+    let scheme = leading(&text[span.clone()], is_name);
+    let start = span.start + scheme + 1;
+    (text.get(start - 1) == Some(&b' ') && is_one_of(&text[span.start..start - 1], SCHEMES)).then(|| {
+        start
+            ..start
+                + leading(after(text, start, LONGEST_VALUE), |byte| {
+                    is_name(byte) || b"+/=~|:".contains(&byte)
+                })
+    })
+}
+
+/// The rule of a vendor that `lead` names and whose keys have the shape of `value`.
+fn vendor(lead: &[u8], value: &[u8]) -> Option<usize> {
+    (0..RULES.len()).find(|&index| match RULES[index].trigger {
+        Trigger::Vendor(names) if names.iter().any(|name| contains(lead, name)) => {
+            builtin::regex(index).find(value).is_some_and(|found| found.len() == value.len())
+        }
+        _ => false,
+    })
+}

@@ -6,7 +6,8 @@ use sha2::{Digest, Sha256};
 
 /// A user's file as text with LF line ends: UTF-8, or UTF-16 where a byte-order mark says so.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.into_owned() }
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

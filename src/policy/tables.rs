@@ -6,7 +6,8 @@ use toml::de::{DeTable, DeValue};
 
 /// Keys, and values that are words of the policy's own, may be typed in any letter case.
 pub(super) fn in_lower_case(table: DeTable<'_>) -> DeTable<'_> {
-    const WORDS: [&str; 8] = ["presets", "severity", "mode", "evidence", "on", "of", "format", "waivers"];
+    const WORDS: [&str; 10] =
+        ["allow", "role", "presets", "severity", "mode", "evidence", "on", "of", "format", "waivers"];
     const DATA: [&str; 3] = ["equals", "one_of", "none_of"];
     fn lower(value: &mut DeValue<'_>, is_word: bool) {
         match value {

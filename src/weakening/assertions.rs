@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::cases::{self, Case, Holdings};
+use super::cases::Case;
 use super::file::Mark;
 use super::likeness::{Pairing, Phrases, unformatted, words};
 use super::removed_code::LazyRemovedCode;
@@ -31,22 +31,21 @@ enum Strength {
 
 /// An assertion, with the lines on which it continues.
 struct Statement<'a> {
-    mark: &'a Mark<'a>,
+    mark: Mark<'a>,
     span: Range<usize>,
 }
 
 pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -> Result<Vec<Weakening>> {
-    let [before, after] = cases::holdings(cases, &[Role::Assertion, Role::Trivial])?;
     let (mut found, mut added, mut differences) = (Vec::new(), Phrases::default(), Vec::new());
     for new in &cases.new {
-        let statements = statements(new, &after);
+        let statements = statements(new)?;
         if statements.iter().all(|statement| statement.strength() == Strength::Trivial) {
             found.extend(statements.first().map(|statement| made_trivial(new, statement)));
         }
         statements.iter().for_each(|statement| added.add(Phrases::of(statement.code())));
     }
-    for (old, new) in &cases.pairs {
-        let mut difference = Pairing::new(statements(old, &before), statements(new, &after));
+    for (old, new) in cases.pairs.iter().filter(|(old, new)| !new.is_as(old)) {
+        let mut difference = Pairing::new(statements(old)?, statements(new)?);
         difference.by(|statement| Some(unformatted(statement.code()))).pairs.clear();
         difference.new.iter().for_each(|statement| added.add(Phrases::of(statement.code())));
         differences.push((old, new, difference));
@@ -116,19 +115,17 @@ fn unexplained(
 }
 
 /// One for each line on which an assertion starts. Assertions in the code under test are not among them.
-fn statements<'a>(case: &Case<'_>, holdings: &'a Holdings<'a>) -> Vec<Statement<'a>> {
-    let marks = holdings.by(case);
-    if marks.is_empty() {
-        return Vec::new();
-    }
+fn statements<'a>(case: &Case<'a>) -> Result<Vec<Statement<'a>>> {
+    let marks = case.marks(&[Role::Assertion, Role::Trivial])?;
     let live = if case.name.is_some() {
         case.body.start..case.reach()
     } else {
         case.version.start_of_tests()..case.span.end
     };
-    let mut statements: Vec<Statement<'_>> = (marks.iter().filter(|mark| live.contains(&mark.span.start)))
-        .map(|mark| Statement { mark, span: mark.line() })
-        .collect();
+    let mut statements: Vec<Statement<'_>> =
+        (marks.into_iter().filter(|mark| live.contains(&mark.span.start)))
+            .map(|mark| Statement { span: mark.line(), mark })
+            .collect();
     // Of the rules that match in one statement, the one that finds the least in it counts.
     statements.sort_by_key(|statement| (statement.span.start, statement.strength()));
     statements.dedup_by(|later, earlier| later.span.start < earlier.span.end.max(earlier.mark.span.end));
@@ -137,7 +134,7 @@ fn statements<'a>(case: &Case<'_>, holdings: &'a Holdings<'a>) -> Vec<Statement<
         *span = span.start.max(live.start)..mark.version.lexed().block_end(span, next);
         next = span.start;
     }
-    statements
+    Ok(statements)
 }
 
 impl Statement<'_> {

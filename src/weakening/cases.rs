@@ -24,25 +24,29 @@ pub struct Case<'a> {
     pub span: Range<usize>,
     /// What follows its name.
     pub body: Range<usize>,
-    /// The indentation of its own statements.
-    depth: usize,
+    /// The same for bodies that differ only in their layout.
+    pub digest: u64,
+    /// The lines that belong to it.
+    parts: Vec<Range<usize>>,
+    /// The line that its body hangs from.
+    head: Range<usize>,
 }
 
 /// Every test in `files`, paired with its other self. What lies outside a file's tests is always paired.
 pub fn paired<'a>(files: &[&'a File<'a>]) -> Result<Pairing<Case<'a>>> {
     let mut cases = Pairing::new(Vec::new(), Vec::new());
     for file in files {
-        cases.old.extend(Case::all_in(&file.old)?);
-        cases.new.extend(Case::all_in(&file.new)?);
-        cases.pairs.push((Case::outside(&file.old), Case::outside(&file.new)));
+        let (old, new) = (Case::all_in(&file.old)?, Case::all_in(&file.new)?);
+        cases.pairs.push((Case::outside(&file.old, &old), Case::outside(&file.new, &new)));
+        cases.old.extend(old);
+        cases.new.extend(new);
     }
-    let body = |case: &Case<'_>| unformatted(case.code());
     let name = |case: &Case<'_>| case.name.as_deref().map(plain);
     cases
-        .by(|case| Some((case.version.file, case.name.clone(), body(case))))
-        .by(|case| Some((case.name.clone(), body(case))))
+        .by(|case| Some((case.version.file, case.name.clone(), case.digest)))
+        .by(|case| Some((case.name.clone(), case.digest)))
         .by(|case| Some((case.version.file, name(case))))
-        .by(|case| Some(body(case)))
+        .by(|case| Some(case.digest))
         .by(name)
         .by_likeness(RENAMED, |case| Phrases::of(case.code()))
         .by_likeness(RENAMED, |case| {
@@ -56,7 +60,7 @@ pub fn paired<'a>(files: &[&'a File<'a>]) -> Result<Pairing<Case<'a>>> {
 impl<'a> Case<'a> {
     fn all_in(version: &'a Version<'a>) -> Result<Vec<Self>> {
         let mut cases: Vec<Self> = Vec::new();
-        for mark in version.marks(&[Role::Test])? {
+        for mark in version.marks(|rule| rule.role == Role::Test)? {
             let taken = cases.last().map_or(0, |last| last.span.end);
             if mark.span.start >= taken {
                 cases.push(Self::at(&mark, taken));
@@ -77,18 +81,46 @@ impl<'a> Case<'a> {
         while start > taken + 1 && is_annotation(version, &version.line(start - 1), indent) {
             start = version.line(start - 1).start;
         }
-        let inner = lines_from(&lexed.code[..end], head.end + 1).filter_map(|line| lexed.indent(&line));
         Self {
             version,
             name: Some(version.quote(&name).trim_matches(['"', '\'', '`']).to_owned()),
             span: start..end,
             body: name.end..end,
-            depth: inner.filter(|depth| *depth > indent).min().unwrap_or(indent),
+            digest: unformatted(version.code(&(name.end..end))),
+            parts: std::iter::once(start..version.line(end).end).collect(),
+            head,
         }
     }
 
-    fn outside(version: &'a Version<'a>) -> Self {
-        Self { version, name: None, span: 0..version.text.len(), body: 0..0, depth: 0 }
+    fn outside(version: &'a Version<'a>, tests: &[Self]) -> Self {
+        let starts = std::iter::once(0).chain(tests.iter().map(|test| test.parts[0].end));
+        let ends = tests.iter().map(|test| test.span.start).chain([version.text.len()]);
+        let parts =
+            starts.zip(ends).filter(|(start, end)| start < end).map(|(start, end)| start..end).collect();
+        Self { version, name: None, span: 0..version.text.len(), body: 0..0, digest: 0, parts, head: 0..0 }
+    }
+
+    /// The matches in it of the rules in these roles.
+    pub fn marks(&self, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
+        let mut marks = Vec::new();
+        for part in &self.parts {
+            marks.extend(self.version.marks_in(part.clone(), |rule| roles.contains(&rule.role))?);
+        }
+        Ok(marks)
+    }
+
+    /// Whether it is a test whose body is as it was in `earlier`.
+    pub fn is_as(&self, earlier: &Self) -> bool {
+        self.name.is_some() && self.digest == earlier.digest
+    }
+
+    /// The indentation of its own statements.
+    fn depth(&self) -> Option<usize> {
+        let lexed = self.version.lexed();
+        let inner =
+            lines_from(&lexed.code[..self.body.end], self.head.end + 1).map(|line| lexed.indent(&line));
+        let own = lexed.indent(&self.head);
+        inner.filter(|depth| *depth > own).min().unwrap_or(own)
     }
 
     pub fn code(&self) -> &'a [u8] {
@@ -115,15 +147,14 @@ impl<'a> Case<'a> {
         let above = self.version.line(line.start.saturating_sub(1));
         opens_with_if(&line)
             || (opens_with_if(&above) && indent > lexed.indent(&above))
-            || (self.body.contains(&mark.span.start) && indent > Some(self.depth))
+            || (self.body.contains(&mark.span.start) && indent > self.depth())
     }
 
     /// Where the test stops running: at its end, or at a `return` that nothing guards.
     pub fn reach(&self) -> usize {
-        let lexed = self.version.lexed();
-        let returns = |line: &Range<usize>| {
-            is_bare_return(&lexed.code[line.clone()]) && lexed.indent(line) == Some(self.depth)
-        };
+        let (lexed, depth) = (self.version.lexed(), self.depth());
+        let returns =
+            |line: &Range<usize>| is_bare_return(&lexed.code[line.clone()]) && lexed.indent(line) == depth;
         lines_from(&lexed.code[..self.body.end], self.body.start)
             .find(returns)
             .map_or(self.span.end, |line| line.start)
@@ -142,44 +173,4 @@ fn is_annotation(version: &Version<'_>, line: &Range<usize>, indent: usize) -> b
 
 pub fn is_bare_return(line: &[u8]) -> bool {
     matches!(line.trim_ascii(), b"return" | b"return;")
-}
-
-/// The marks of some roles on one side of a change, by the test that holds them.
-pub struct Holdings<'a>(foldhash::HashMap<(usize, Option<usize>), Vec<Mark<'a>>>);
-
-impl<'a> Holdings<'a> {
-    /// `cases` are all that one side has.
-    pub fn of<'c>(cases: impl Iterator<Item = &'c Case<'a>>, roles: &[Role]) -> Result<Self>
-    where
-        'a: 'c,
-    {
-        let mut cases: Vec<&Case<'a>> = cases.collect();
-        cases.sort_by_key(|case| Self::key(case));
-        let mut held = foldhash::HashMap::<_, Vec<_>>::default();
-        for of_file in cases.chunk_by(|a, b| a.version.file == b.version.file) {
-            let (outside, tests) = (of_file[0], &of_file[1..]);
-            for mark in outside.version.marks(roles)? {
-                let next = tests.get(tests.partition_point(|test| test.span.end <= mark.span.start));
-                let holder = next.filter(|test| test.span.contains(&mark.span.start)).unwrap_or(&outside);
-                held.entry(Self::key(holder)).or_default().push(mark);
-            }
-        }
-        Ok(Self(held))
-    }
-
-    fn key(case: &Case<'_>) -> (usize, Option<usize>) {
-        (case.version.file, case.name.as_ref().map(|_| case.span.start))
-    }
-
-    pub fn by(&self, case: &Case<'_>) -> &[Mark<'a>] {
-        self.0.get(&Self::key(case)).map_or(&[], Vec::as_slice)
-    }
-}
-
-/// What each side's tests hold.
-pub fn holdings<'a>(cases: &Pairing<Case<'a>>, roles: &[Role]) -> Result<[Holdings<'a>; 2]> {
-    Ok([
-        Holdings::of(cases.pairs.iter().map(|(old, _)| old).chain(&cases.old), roles)?,
-        Holdings::of(cases.pairs.iter().map(|(_, new)| new).chain(&cases.new), roles)?,
-    ])
 }

@@ -105,12 +105,12 @@ fn hunks(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
     if old.is_empty() || new.is_empty() {
         return [(0..old.len(), 0..new.len())].into_iter().unzip();
     }
-    // Most edits touch a small part of a file, and the rest need not be hashed.
-    let (old_lines, new_lines) = (old.split_inclusive('\n'), new.split_inclusive('\n'));
-    let start: usize = old_lines.zip(new_lines).take_while(|(a, b)| a == b).map(|(a, _)| a.len()).sum();
+    // Most edits touch a small part of a file, and the lines before and after it need not be hashed.
+    let same = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let start = old.as_bytes()[..same].rfind_byte(b'\n').map_or(0, |line_end| line_end + 1);
     let (old, new) = (&old[start..], &new[start..]);
-    let from_end = old.split_inclusive('\n').rev().zip(new.split_inclusive('\n').rev());
-    let end: usize = from_end.take_while(|(a, b)| a == b).map(|(a, _)| a.len()).sum();
+    let same = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
+    let end = old.as_bytes()[old.len() - same..].find_byte(b'\n').map_or(0, |line_end| same - line_end - 1);
     let (old, new) = (&old[..old.len() - end], &new[..new.len() - end]);
     let offsets = |text: &str| -> Vec<usize> {
         let ends = text.split_inclusive('\n').scan(start, |at, line| {
@@ -187,39 +187,52 @@ impl<'a> Version<'a> {
         self.changed().any(|lines| rule.has_keyword_in(lines))
     }
 
-    /// The matches of the rules in these roles, in order.
-    pub fn marks(&'a self, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
-        self.marks_of(|rule| roles.contains(&rule.role))
-    }
-
-    /// Of those, the ones in changed lines.
+    /// The matches in changed lines of the rules in these roles.
     pub fn changed_marks(&'a self, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
-        let mut marks = self.marks_of(|rule| roles.contains(&rule.role) && self.changes_keyword_of(rule))?;
-        marks.retain(|mark| mark.hunk().is_some());
+        let mut marks = Vec::new();
+        for hunk in self.hunks.iter().filter(|hunk| !hunk.is_empty()) {
+            // A match may run on into the lines that follow.
+            let reach = self.text.as_bytes()[hunk.end..]
+                .iter()
+                .take(LONGEST_EXCERPT)
+                .rposition(|byte| *byte == b'\n');
+            let is_wanted =
+                |rule: &Rule<'_>| roles.contains(&rule.role) && rule.has_keyword_in(&self.text[hunk.clone()]);
+            let found = self.marks_in(hunk.start..hunk.end + reach.unwrap_or(0), is_wanted)?;
+            marks.extend(found.into_iter().filter(|mark| mark.span.start < hunk.end));
+        }
         Ok(marks)
     }
 
-    pub fn marks_of(&'a self, is_wanted: impl Fn(&Rule<'_>) -> bool) -> Result<Vec<Mark<'a>>> {
+    pub fn marks(&'a self, is_wanted: impl Fn(&Rule<'_>) -> bool) -> Result<Vec<Mark<'a>>> {
+        self.marks_in(0..self.text.len(), is_wanted)
+    }
+
+    /// The matches in these whole lines, in order.
+    pub fn marks_in(
+        &'a self,
+        lines: Range<usize>,
+        is_wanted: impl Fn(&Rule<'_>) -> bool,
+    ) -> Result<Vec<Mark<'a>>> {
         let mut marks = Vec::new();
         for matcher in &self.matchers {
             let rule = matcher.rule;
-            if is_wanted(rule) && rule.has_keyword_in(&self.text) {
+            if is_wanted(rule) && rule.has_keyword_in(&self.text[lines.clone()]) {
                 let haystack = match rule.place {
-                    Place::Comment | Place::Anywhere => self.text.as_bytes(),
-                    Place::Code | Place::CodeOrString => &self.lexed().code,
+                    Place::Comment | Place::Anywhere => &self.text.as_bytes()[lines.clone()],
+                    Place::Code | Place::CodeOrString => self.code(&lines),
                 };
-                marks.extend(
-                    matcher.regex()?.captures_iter(haystack).filter_map(|found| self.mark(rule, &found)),
-                );
+                let found = matcher.regex()?.captures_iter(haystack);
+                marks.extend(found.filter_map(|found| self.mark(rule, &found, lines.start)));
             }
         }
         marks.sort_by_key(|mark| mark.span.start);
         Ok(marks)
     }
 
-    fn mark(&'a self, rule: &'a Rule<'a>, found: &Captures<'_>) -> Option<Mark<'a>> {
+    fn mark(&'a self, rule: &'a Rule<'a>, found: &Captures<'_>, offset: usize) -> Option<Mark<'a>> {
         let whole = found.get(0)?;
-        let start = whole.end() - whole.as_bytes().trim_ascii_start().len();
+        let start = offset + whole.end() - whole.as_bytes().trim_ascii_start().len();
         let span = start..start + whole.as_bytes().trim_ascii().len();
         let is_in_place = match (rule.place, self.lexed().classes[span.clone()].first()?) {
             (Place::Code, class) => *class == Class::Code,
@@ -227,7 +240,7 @@ impl<'a> Version<'a> {
             (Place::CodeOrString | Place::Anywhere, _) => true,
         };
         let side = |name| found.name(name).map(|side| side.as_bytes().trim_ascii());
-        let group = |name| found.name(name).map(|group| group.range());
+        let group = |name| found.name(name).map(|group| offset + group.start()..offset + group.end());
         (is_in_place && side("left") == side("right")).then(|| Mark {
             rule,
             version: self,
@@ -239,8 +252,8 @@ impl<'a> Version<'a> {
     }
 
     fn line_starts(&self) -> &[usize] {
-        let ends = memchr::memchr_iter(b'\n', self.text.as_bytes());
-        self.line_starts.get_or_init(|| std::iter::once(0).chain(ends.map(|end| end + 1)).collect())
+        let ends = || memchr::memchr_iter(b'\n', self.text.as_bytes());
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(ends().map(|end| end + 1)).collect())
     }
 
     /// From 1.

@@ -29,8 +29,9 @@ pub fn plain(text: &str) -> String {
 
 /// A hash of `text` without what a formatter changes.
 pub fn unformatted(text: &[u8]) -> u64 {
-    let kept = text.iter().copied().filter(|byte| !byte.is_ascii_whitespace() && !b"'\",;()".contains(byte));
-    FixedState::default().hash_one(kept.collect::<Vec<u8>>())
+    let mut kept = text.to_vec();
+    kept.retain(|byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\'' | b'"' | b',' | b';' | b'(' | b')'));
+    FixedState::default().hash_one(kept)
 }
 
 /// Words that any two short tests share, whatever they test.

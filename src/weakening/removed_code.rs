@@ -15,6 +15,8 @@ const QUOTED: usize = 3;
 
 /// So many terms of the removed lines do too.
 const DESCRIBED: usize = 2;
+/// A file that loses so many lines for each that it gains is only trimmed.
+const TRIMMED: usize = 3;
 
 pub struct RemovedCode<'a> {
     /// What is no longer defined, and the distinctive words that no longer occur.
@@ -27,6 +29,8 @@ pub struct RemovedCode<'a> {
     topics: HashSet<String>,
     /// By topic, the lines lost by source files that only lose parts of their functions, as when a fix is reverted.
     trimmed: HashMap<String, usize>,
+    /// Whether the change does nothing else to the source, so that any test may be about those lines.
+    only_trims: bool,
 }
 
 /// Finding it reads every changed file, which waits until a test or an assertion is missing.
@@ -54,7 +58,8 @@ impl<'a> RemovedCode<'a> {
         let (mut defined, mut used, mut topics) =
             (HashSet::default(), HashSet::default(), HashSet::default());
         let (mut phrases, mut trimmed) = (Phrases::default(), HashMap::default());
-        for File { old, new } in files.iter().filter(|file| file.old.is_source()) {
+        let mut only_trims = true;
+        for File { old, new } in files.iter().filter(|file| file.old.is_source() || file.new.is_source()) {
             let end = old.start_of_tests();
             for hunk in old.hunks.iter().filter(|hunk| hunk.start < end) {
                 let removed = old.code(&(hunk.start..hunk.end.min(end)));
@@ -62,8 +67,11 @@ impl<'a> RemovedCode<'a> {
                 used.extend(words(removed).filter(|word| is_distinctive(word)));
             }
             let definitions = definitions(old)?;
-            if definitions.is_empty() {
-                *trimmed.entry(topic(&old.path)).or_default() += lines_trimmed(old, new);
+            let [lost, gained] = [old, new].map(changed_lines_of_source);
+            if definitions.is_empty() && new.exists && lost >= TRIMMED * gained {
+                *trimmed.entry(topic(&old.path)).or_default() += lost;
+            } else {
+                only_trims &= lost + gained == 0;
             }
             defined.extend(definitions);
             topics.extend((end > 0 && !new.exists).then(|| topic(&old.path)));
@@ -83,6 +91,7 @@ impl<'a> RemovedCode<'a> {
             terms: dwindling_terms(files),
             topics,
             trimmed,
+            only_trims,
         })
     }
 
@@ -103,19 +112,16 @@ impl<'a> RemovedCode<'a> {
 
     /// How many of a file's tests may go with what is trimmed from its source: one for every two lines.
     pub fn allowance_for(&self, tests: &Version<'_>) -> usize {
-        self.trimmed.get(&topic(&tests.path)).map_or(0, |lines| lines / 2)
+        let own = || self.trimmed.get(&topic(&tests.path)).copied().unwrap_or_default();
+        (if self.only_trims { self.trimmed.values().sum() } else { own() }) / 2
     }
 }
 
-/// The lines that a file loses, unless it gains more than a little glue in their place.
-fn lines_trimmed(old: &Version<'_>, new: &Version<'_>) -> usize {
-    let [lost, gained] = [old, new].map(|version| {
-        let end = version.start_of_tests();
-        let lines =
-            version.hunks.iter().filter(|hunk| hunk.end <= end).flat_map(|hunk| version.code(hunk).lines());
-        lines.filter(|line| words(line).next().is_some() && !is_import(line)).count()
-    });
-    if lost >= 4 * gained { lost } else { 0 }
+fn changed_lines_of_source(version: &Version<'_>) -> usize {
+    let end = version.start_of_tests();
+    let lines =
+        version.hunks.iter().filter(|hunk| hunk.end <= end).flat_map(|hunk| version.code(hunk).lines());
+    lines.filter(|line| words(line).next().is_some() && !is_import(line)).count()
 }
 
 fn is_import(line: &[u8]) -> bool {

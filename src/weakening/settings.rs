@@ -6,7 +6,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
-use super::file::{File, Mark};
+use super::file::{File, Mark, Version};
 use super::likeness::{Pairing, plain};
 use super::{Kind, Role, Rule, Weakening};
 
@@ -24,15 +24,10 @@ struct Setting<'a> {
 pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
     let mut settings = Pairing::new(Vec::new(), Vec::new());
     for File { old, new } in files {
-        // An entry of a list may change on a line that holds no keyword.
-        let is_wanted = |rule: &Rule<'_>| {
-            ROLES.contains(&rule.role)
-                && (rule.pattern.contains("<items>")
-                    || old.changes_keyword_of(rule)
-                    || new.changes_keyword_of(rule))
-        };
-        settings.old.extend(old.marks_of(is_wanted)?.into_iter().flat_map(Setting::all_in));
-        settings.new.extend(new.marks_of(is_wanted)?.into_iter().flat_map(Setting::all_in));
+        let is_wanted =
+            |rule: &Rule<'_>| ROLES.contains(&rule.role) && (may_change(old, rule) || may_change(new, rule));
+        settings.old.extend(old.marks(is_wanted)?.into_iter().flat_map(Setting::all_in));
+        settings.new.extend(new.marks(is_wanted)?.into_iter().flat_map(Setting::all_in));
     }
     let key = |setting: &Setting<'_>| (setting.mark.rule.role, setting.key.clone());
     let place = |setting: &Setting<'_>| (setting.mark.version.file, key(setting));
@@ -92,6 +87,19 @@ pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
         }
     }
     Ok(found)
+}
+
+/// An entry of a list may change on a line that holds no keyword, so for lists all of the `[section]` above counts.
+fn may_change(version: &Version<'_>, rule: &Rule<'_>) -> bool {
+    if !rule.pattern.contains("<items>") {
+        return version.changes_keyword_of(rule);
+    }
+    let mut searched = 0;
+    version.hunks.iter().any(|hunk| {
+        let above = std::mem::replace(&mut searched, hunk.end);
+        let section = version.text[above..hunk.start].rfind("\n[").map_or(above, |header| above + header);
+        rule.has_keyword_in(&version.text[section..hunk.end])
+    })
 }
 
 fn moved_limit(old: &Setting<'_>, new: &Setting<'_>) -> Option<Weakening> {

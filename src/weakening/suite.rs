@@ -78,8 +78,7 @@ fn may_lose_tests(File { old, new }: &File<'_>) -> bool {
 fn written(files: &[File<'_>], cases: &Pairing<Case<'_>>) -> Phrases {
     // Every file has an entry, since what lies outside its tests has an empty body.
     let mut moved: BTreeMap<usize, Vec<&Range<usize>>> = BTreeMap::new();
-    for (_, new) in cases.pairs.iter().filter(|(old, new)| unformatted(old.code()) == unformatted(new.code()))
-    {
+    for (_, new) in cases.pairs.iter().filter(|(old, new)| old.digest == new.digest) {
         moved.entry(new.version.file).or_default().push(&new.body);
     }
     let mut phrases = Phrases::default();
@@ -104,7 +103,7 @@ fn removed(
     if cases.old.is_empty() {
         return Ok(Vec::new());
     }
-    let identity = |case: &Case<'_>| (case.name.clone(), unformatted(case.code()));
+    let identity = |case: &Case<'_>| (case.name.clone(), case.digest);
     let staying: HashSet<_> = cases.pairs.iter().map(|(_, new)| identity(new)).collect();
     let called: HashSet<&[u8]> = cases.new.iter().flat_map(|case| calls(case.code())).collect();
     let (written, growing) = (written(files, cases), files_gaining_tests(cases));
@@ -164,9 +163,12 @@ fn calls(code: &[u8]) -> impl Iterator<Item = &[u8]> {
     callers.filter_map(|part| words(part).last())
 }
 
+fn excuses<'c, 'a>(case: &'c Case<'a>) -> Result<Vec<(&'c Case<'a>, Mark<'a>)>> {
+    Ok(case.marks(&EXCUSES)?.into_iter().map(|mark| (case, mark)).collect())
+}
+
 /// Skips, focus and expected failures that a test, or a file outside its tests, did not have before.
 fn excused(cases: &Pairing<Case<'_>>) -> Result<Vec<Weakening>> {
-    let [before, after] = cases::holdings(cases, &EXCUSES)?;
     let is_conditional = |case: &Case<'_>, mark: &Mark<'_>| {
         mark.rule.only_existing || (mark.rule.role == Role::Skip && case.nests(mark))
     };
@@ -180,10 +182,7 @@ fn excused(cases: &Pairing<Case<'_>>) -> Result<Vec<Weakening>> {
         // A condition outside the tests may be there for the file's new ones.
         let is_for_new_tests = new.name.is_none() && growing.contains(&new.version.file);
         let existed = old.is_some() && had_tests.contains(&new.version.file) && !is_for_new_tests;
-        let mut own = Pairing::new(
-            old.iter().flat_map(|old| before.by(old).iter().map(|mark| (*old, mark))).collect(),
-            after.by(new).iter().map(|mark| (new, mark)).collect(),
-        );
+        let mut own = Pairing::new(old.map_or(Ok(Vec::new()), excuses)?, excuses(new)?);
         own.by(|(_, mark)| Some(unformatted(mark.raw(&mark.line()))))
             .by(|(case, mark)| Some((mark.rule.role, is_conditional(case, mark))));
         own.new.retain(|(case, mark)| !is_conditional(case, mark) || (existed && own.old.is_empty()));
@@ -191,7 +190,7 @@ fn excused(cases: &Pairing<Case<'_>>) -> Result<Vec<Weakening>> {
         marks.new.extend(own.new);
     }
     marks.by(|(case, mark)| case.name.is_none().then(|| unformatted(mark.raw(&mark.line()))));
-    let report = |(case, mark): &(&Case<'_>, &Mark<'_>)| {
+    let report = |(case, mark): &(&Case<'_>, Mark<'_>)| {
         let tests =
             case.name.as_ref().map_or_else(|| "tests".to_owned(), |name| format!("the test `{name}`"));
         let (kind, what) = match mark.rule.role {

@@ -16,9 +16,11 @@ pub fn added<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
     }
     let mut marks = Pairing::new(in_changed_lines(files.iter().map(|file| &file.old))?, new);
     let directive = |mark: &Mark<'_>| unformatted(mark.raw(&mark.span));
+    let line = |mark: &Mark<'_>| unformatted(mark.raw(&mark.line()));
     marks
-        .by(|mark| Some((directive(mark), unformatted(mark.raw(&mark.line())))))
+        .by(|mark| Some((mark.version.file, directive(mark), line(mark))))
         .by(|mark| Some((mark.version.file, directive(mark))))
+        .by(|mark| Some((directive(mark), line(mark))))
         .by(|mark| Some((mark.version.file, mark.hunk())))
         .by_likeness(MOVED, |mark| Phrases::of(mark.raw(&mark.line())));
     let widened = marks.pairs.iter().filter(|(old, new)| is_wider(old, new)).map(|(_, new)| (new, "widens"));

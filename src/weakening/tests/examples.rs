@@ -36,7 +36,7 @@ fn every_rule_matches_its_examples_and_not_its_counterexamples() {
             for example in written.get(key).and_then(|all| all.as_array()).into_iter().flatten() {
                 let new = Some(format!("{}\n", example.as_str().unwrap()).into_bytes());
                 let files = file::compare(&rulebook, vec![Edit { path: path.clone(), old: None, new }]);
-                if files[0].new.marks_of(|other| other.id == rule.id).unwrap().is_empty() == should_match {
+                if files[0].new.marks(|other| other.id == rule.id).unwrap().is_empty() == should_match {
                     wrong.push(format!("{}, {key}: {example}", rule.id));
                 }
             }

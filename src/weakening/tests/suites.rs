@@ -106,10 +106,9 @@ fn only_removed_source_takes_its_tests_along() {
         (format!("{guard}    pay()\n"), "def test_expired_coupon():\n    assert not pay(OLD)\n");
     assert_eq!(kinds(&[(PATH, guarded, "pass\n"), ("cart.py", &with_guard, "    pay()\n")]), []);
     assert_eq!(kinds(&[(PATH, SUITE, without_tax), ("cart.py", &with_guard, "    pay()\n")]), []);
-    assert_eq!(
-        kinds(&[(PATH, SUITE, without_tax), ("pay.py", &with_guard, "    pay()\n")]),
-        [Kind::TestRemoved]
-    );
+    let trimmed = [(PATH, SUITE, without_tax), ("pay.py", &with_guard, "    pay()\n")];
+    assert_eq!(kinds(&trimmed), []);
+    assert_eq!(kinds(&[trimmed[0], trimmed[1], ("cart.py", "a = 1\n", "a = 2\n")]), [Kind::TestRemoved]);
     assert_eq!(kinds(&[(PATH, SUITE, ""), ("cart.py", "print(1)\n", "")]), []);
 }
 

@@ -4,6 +4,11 @@ name=@NAME@
 binary=@BINARY@
 may_be_redirected=@REDIRECTED@
 
+# lefthook installs itself wherever git looks for hooks. Here it would take the place of every repository's.
+setup=${0%/hooks/*}
+# shellcheck disable=SC3013
+[ ! "$setup/hooks" -nt "$setup/config" ] || [ ! -w "$setup" ] || [ ! -x "$binary" ] || "$binary" install --global >&2 </dev/null
+
 git_dir=${GIT_DIR:-.git}
 [ -d "$git_dir/objects" ] || git_dir=$(git rev-parse --git-common-dir 2>/dev/null)
 earlier=$git_dir/hooks
@@ -27,7 +32,6 @@ if [ ! -d "$git_dir/xp-hooks-setup" ]; then
 	post-checkout)
 		# A new clone reads the global settings once more, last, or husky's core.hooksPath would displace them.
 		case $1 in *[!0]*) ;; *)
-			setup=${0%/hooks/*}
 			[ ! -d .git ] || [ ! -e .xp-hooks.toml ] || {
 				echo "$PWD/.git" >>"$setup/clones" && git config --add 'includeIf.gitdir:**.path' "$setup/config"
 			}

@@ -73,10 +73,12 @@ pub fn install(notes: &mut Notes) -> Result<()> {
         text += &setup::hooks_path(&disk::spelled(&folder.join("hooks"))?);
     }
     files::write(&folder.join("config"), text)?;
-    // Again, so that it comes after any `core.hooksPath` that has been added since.
     let include = include_for(&folder)?;
-    settings::remove_setting(&git_config, INCLUDE, &include)?;
-    settings::append_setting(&git_config, INCLUDE, &include)?;
+    // It must come after any `core.hooksPath` that has been added since.
+    if !text::decode(&files::read(&git_config)?.unwrap_or_default()).trim_end().ends_with(&include) {
+        settings::remove_setting(&git_config, INCLUDE, &include)?;
+        settings::append_setting(&git_config, INCLUDE, &include)?;
+    }
     notes.push(format!(
         "Every repository that holds {} is now gated. Each keeps its own hooks.",
         policy::FILE
@@ -86,7 +88,8 @@ pub fn install(notes: &mut Notes) -> Result<()> {
     );
     if needs_shims {
         notes.push(
-            "This git is older than 2.54, so a clone that already sets core.hooksPath needs `xp-hooks install` too."
+            "This git is older than 2.54, so a clone that already sets core.hooksPath needs `xp-hooks install` too, \
+             and `pre-commit install` or `lefthook install` needs GIT_CONFIG_GLOBAL=/dev/null before it."
                 .into(),
         );
     }
@@ -142,11 +145,16 @@ fn write_shims(folder: &Path, binary: &str, notes: &mut Notes) -> Result<()> {
     let redirects = outside.settings(r"^(core\.hookspath|includeif\..*)$", ValueType::Path)?;
     let own = include_for(folder)?;
     let user_redirects = redirects.iter().any(|setting| setting.value != own);
+    let shims = folder.join("hooks");
+    for stray in disk::names(&shims)?.iter().filter(|name| !shim::is_git_hook(name)) {
+        retired_beside(folder).retire_if_theirs(&shims.join(stray), notes)?;
+        disk::remove(&shims.join(stray))?;
+    }
     for name in Hook::ALL.map(Hook::name).into_iter().chain(shim::OTHER_HOOKS).chain(shim::WEIGHTY_HOOKS) {
         // Most git commands run these, so they do not ask git for the user's own folder unless there may be one.
         let lookup =
             if user_redirects || !shim::WEIGHTY_HOOKS.contains(&name) { Lookup::Asks } else { Lookup::Skips };
-        let path = folder.join("hooks").join(name);
+        let path = shims.join(name);
         retired_beside(folder).retire_if_theirs(&path, notes)?;
         disk::write_script(&path, &render(name, binary, lookup))?;
     }

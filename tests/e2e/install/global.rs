@@ -41,6 +41,17 @@ fn a_new_clone_stays_gated_when_husky_arrives() {
 }
 
 #[test]
+fn a_tool_that_installs_itself_among_the_global_shims_displaces_nothing() {
+    let clone = cloned_after_global_install("presets = [\"secrets\"]\n");
+    // The file system's clock may tick only now and then.
+    let install = "cd \"$(git rev-parse --git-path hooks)\" && { touch -c -t 202001010000 ../config; \
+                   mv pre-commit pre-commit.old; echo true > pre-commit; chmod +x pre-commit; }";
+    clone.sh(install).ok();
+    assert_gated(&clone);
+    clone.sh("xp-hooks verify && git commit --allow-empty -qm Work").ok().never_says("Every repository");
+}
+
+#[test]
 fn commands_wait_for_an_install_in_the_clone() {
     let clone = cloned_after_global_install(
         "presets = [\"secrets\"]\n[command.checks.test]\nrun = \"echo ran >> ~/log\"\n",

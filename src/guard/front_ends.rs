@@ -1,9 +1,10 @@
 //! Programs that commit or push in git's place, each with its own way past the hooks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Denial;
 use super::options::{Syntax, among};
+use super::paths::Checkout;
 use super::session::{Checked, Session};
 use super::words::UNKNOWN;
 use crate::event::jj;
@@ -13,8 +14,10 @@ pub const NAMES: &str = "gt graphite but gs git-spice av stg spr ghstack git-tow
     cz git-cz commitizen standard-version commit-and-tag-version lerna aider";
 const SKIPPING_OPTIONS: &str = "--no-verify --no-hooks --skip-hooks --no-commit-hooks --no-push-hook \
     --no-git-commit-verify --verify=false --commit-hooks=false";
-/// The settings, in git's configuration or as variables, that must not be turned off.
-const HOOK_SWITCHES: &str = "git-town.push-hook git_town_push_hook npm_config_commit_hooks";
+/// The settings, in git's configuration, in their own or as variables, that must not be turned off.
+const HOOK_SWITCHES: &str =
+    "push-hook git-town.push-hook git_town_push_hook commit-hooks npm_config_commit_hooks";
+const SETTINGS_FILES: &str = "git-town.toml .git-town.toml .git-branches.toml .npmrc";
 
 /// No alias can take these names, so none is looked up.
 const JJ_COMMANDS: &str = "git status log diff show new describe commit edit squash split rebase bookmark \
@@ -35,7 +38,23 @@ pub fn check_options(name: &str, args: &[String]) -> Checked {
             || (name == "but" && arg == "-n" && args.iter().any(|arg| arg == "commit"));
         skips && !messages.iter().any(|message| std::ptr::eq(*message, arg.as_str()))
     };
-    if args.iter().any(skips) { Err(Denial::SkipsHooks) } else { Ok(()) }
+    let sets = |pair: &[String]| turns_hooks_off(&pair[0], &pair[1]);
+    if args.iter().any(skips) || (args.iter().any(|arg| arg == "config") && args.windows(2).any(sets)) {
+        Err(Denial::SkipsHooks)
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses an edit that turns the hooks off in such a program's settings file.
+pub fn check_settings(path: &Path, before: &str, after: &str) -> Checked {
+    let is_off = |text: &str| {
+        let mut settings = text.lines().filter_map(|line| line.split('#').next()?.split_once('='));
+        settings
+            .any(|(key, value)| turns_hooks_off(key.rsplit('.').next().unwrap_or(key).trim(), value.trim()))
+    };
+    let is_settings = path.file_name().is_some_and(|name| among(&name.to_string_lossy(), SETTINGS_FILES));
+    if is_settings && is_off(after) && !is_off(before) { Err(Denial::SkipsHooks) } else { Ok(()) }
 }
 
 pub fn turns_hooks_off(setting: &str, value: &str) -> bool {
@@ -86,9 +105,8 @@ impl Session {
         }
     }
 
-    fn is_gated(&self, folder: &std::path::Path) -> bool {
-        self.scope.lost
-            || super::paths::Checkout::around(folder).is_some_and(|checkout| checkout.uses_xp_hooks())
+    fn is_gated(&self, folder: &Path) -> bool {
+        self.scope.lost || Checkout::around(folder).is_some_and(|checkout| checkout.uses_xp_hooks())
     }
 }
 

@@ -55,13 +55,13 @@ impl Session {
     fn git_command(&mut self, command: &str, args: &[String], input: &str) -> Checked {
         let parse = |letters, names| Syntax::new(letters, names).parse(args);
         let deny_if = |condition: bool, denial| if condition { Err(denial) } else { Ok(()) };
+        if among(command, "commit merge tag") {
+            let message = [&COMMIT.parse(args).values("m", "message")[..], &[input]].concat().join("\n");
+            let draft = self.protected.checkout.root.join(".git/COMMIT_EDITMSG");
+            self.edit(&draft.to_string_lossy(), &[Edit::Whole(message)])?;
+        }
         match command {
-            "commit" => {
-                let message = [&COMMIT.parse(args).values("m", "message")[..], &[input]].concat().join("\n");
-                let draft = self.protected.checkout.root.join(".git/COMMIT_EDITMSG");
-                self.edit(&draft.to_string_lossy(), &[Edit::Whole(message)])?;
-                self.hooked(COMMIT, "n", args)
-            }
+            "commit" => self.hooked(COMMIT, "n", args),
             "am" => {
                 self.hooked(MERGE, "n", args).and_then(|()| self.patch_files(&parse("", "").operands, input))
             }

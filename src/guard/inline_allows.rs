@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Denial;
+use super::front_ends;
 use super::paths::{self, Checkout};
 use super::session::{Checked, Session};
 use super::words::UNKNOWN;
@@ -61,6 +62,9 @@ pub fn holds_one(text: &str) -> bool {
 impl Session {
     /// Follows `edits` to the files that `word` names. Outside a checkout they excuse nothing.
     pub fn edit(&mut self, word: &str, edits: &[Edit]) -> Checked {
+        if edits.is_empty() {
+            return Ok(());
+        }
         let named = match word.contains(UNKNOWN) {
             true => vec![self.protected.checkout.root.join(UNKNOWN.to_string())],
             false => paths::expand(self.cwd(), word),
@@ -103,6 +107,7 @@ fn rewrites(path: &Path, edits: &[Edit]) -> Checked<Vec<Rewrite>> {
         }
     }
     found.push(rewrite(before, after));
+    found.iter().try_for_each(|each| front_ends::check_settings(path, &each.before, &each.after))?;
     found.retain(|rewrite| holds_one(&rewrite.after));
     Ok(found)
 }

@@ -79,7 +79,10 @@ impl Session {
                 self.edit(path, edits)?;
             }
             Action::Remove(path) => self.touch_named(path, Touch::Remove)?,
-            Action::Handle(path) => self.touch_lightly(path, Touch::Write)?,
+            Action::MayWrite(path, edits) => {
+                self.touch_lightly(path, Touch::Write)?;
+                self.edit(path, edits)?;
+            }
             Action::SkipHooks => return Err(Denial::SkipsHooks),
         }
         Ok(())

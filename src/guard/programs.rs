@@ -11,7 +11,7 @@ use super::{file_commands, front_ends, scripts};
 const WRAPPERS: &str = "env sudo doas su runuser command builtin exec time nohup nice ionice chrt taskset timeout gtimeout \
     stdbuf setsid flock script watch strace ltrace busybox caffeinate unbuffer noglob coproc";
 /// Programs whose arguments are only text.
-const TEXT_TOOLS: &str = "echo printf cat grep egrep rg ag man which type ls gh glab test [ : true false jq";
+const TEXT_TOOLS: &str = "echo printf cat grep egrep rg ag man which type ls gh glab test [ : true false";
 
 /// `/usr/bin/Git.exe` is `git`, and the `xp-hooks@1` of `npx` or `uvx` is `xp-hooks`.
 pub fn program_name(word: &str) -> String {
@@ -59,7 +59,9 @@ impl Session {
             "git" | "hub" => return self.git(args, input),
             "xp-hooks" => xp_hooks(args)?,
             "jj" => self.jj(args, input)?,
-            "npm" | "pnpm" | "yarn" if operands().first() == Some(&"version") => {
+            "npm" | "pnpm" | "yarn"
+                if operands().first().is_some_and(|verb| among(verb, "version config")) =>
+            {
                 front_ends::check_options(&name, args)?
             }
             _ if among(&name, front_ends::NAMES) => front_ends::check_options(&name, args)?,

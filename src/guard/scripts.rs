@@ -120,7 +120,7 @@ impl Session {
         let lowercase = code.to_lowercase();
         let uses = |words: &[&str]| words.iter().any(|word| lowercase.contains(word));
         let (starts, alters, writes) = (uses(&STARTS_PROGRAMS), uses(&ALTERS_FILES), uses(&WRITES_FILES));
-        if inline_allows::holds_one(code) && (writes || uses(&[".write", "file=", "inplace"])) {
+        if inline_allows::holds_one(code) && (writes || uses(&[".write", "file=", "inplace", "\">", "'>"])) {
             return Err(Denial::InlineAllow);
         }
         let pieces: Vec<&str> = code.split(['"', '\'']).collect();

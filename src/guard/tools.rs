@@ -14,7 +14,7 @@ const REMOVES: &str = "delete remove move rename rm mv unlink trash";
 const WRITES: &str = "write edit editor multiedit replace create append insert update patch save put set copy \
     modify overwrite apply";
 const READS: &str = "read view get list ls search find grep rg glob show open stat info diff log blame status \
-    add stage tree check lint analyze inspect fetch query diagnostics";
+    tree check lint analyze inspect fetch query diagnostics git stage";
 const SHELLS: &str = "bash shell powershell terminal stdin";
 /// The agents' own tools. A call of one that names nothing has not been understood.
 const ALWAYS_ACT: &str =
@@ -23,7 +23,8 @@ const ALWAYS_ACT: &str =
 /// The last word of a field that names a file.
 const PATH_WORDS: &str = "path paths filepath pathname file files filename notebook uri dir directory folder \
     source src from destination dest target to";
-const FOLDER_WORDS: &str = "workdir cwd working repo repository root workspace";
+const FOLDER_WORDS: &str = "workdir cwd working repo repository root workspace project";
+const TEXT_WORDS: &str = "content contents text body string str lines code data message title value repl";
 const OLD_WORDS: &str = "old search find needle pattern regex original";
 const PROSE_WORDS: &str = "description explanation instruction instructions reason";
 
@@ -38,8 +39,8 @@ pub enum Action {
     Patch(String),
     Write(String, Rc<[Edit]>),
     Remove(String),
-    /// A tool whose name does not say what it does is given this path.
-    Handle(String),
+    /// This may be a path, and the tool may write it.
+    MayWrite(String, Rc<[Edit]>),
     /// A tool that runs git is told to skip the hooks.
     SkipHooks,
 }
@@ -51,13 +52,20 @@ struct Field<'a> {
 }
 
 impl Field<'_> {
+    /// As `cwd` and `repo_path` are, and `path_in_repo` is not.
     fn is_base_folder(&self) -> bool {
-        has(&self.key, FOLDER_WORDS) || self.key == ["project", "path"]
+        let is_general =
+            |word: &String| among(word, FOLDER_WORDS) || among(word, "path dir directory folder");
+        has(&self.key, FOLDER_WORDS) && self.key.iter().all(is_general)
+    }
+
+    fn may_be_path(&self) -> bool {
+        let is_text = [TEXT_WORDS, OLD_WORDS, PROSE_WORDS].iter().any(|words| has(&self.key, words));
+        self.is_path() || !(is_text || self.is_base_folder() || self.text.contains('\n'))
     }
 
     fn is_path(&self) -> bool {
-        let is_named = among(self.key.last().map_or("", String::as_str), PATH_WORDS)
-            || self.key.starts_with(&["path".into()]);
+        let is_named = self.key.last().is_some_and(|word| among(word, PATH_WORDS)) || has(&self.key, "path");
         // A notebook cell's text is its `new_source`.
         is_named && !self.is_base_folder() && self.key != ["new", "source"] && !self.text.contains('\n')
     }
@@ -73,44 +81,55 @@ impl Field<'_> {
 pub fn actions(tool: &str, input: &Value) -> Result<Vec<Action>> {
     // Of `mcp__server__write_file`, only the last part says what it does.
     let mut name = words(tool.rsplit("__").next().unwrap_or(tool));
-    let command = input.get("command").or(input.get("cmd")).unwrap_or(input);
-    if let Some(mode) = command.as_str().filter(|mode| has(&name, "editor") && !mode.contains(' ')) {
+    let mut command = input.get("command").or(input.get("cmd"));
+    if has(&name, "editor")
+        && let Some(Value::String(mode)) = command.take()
+    {
         name = words(mode);
     }
+    let is_shell = has(&name, SHELLS) || tool.eq_ignore_ascii_case("powershell");
+    let typed = || input.get("input").or(input.get("chars")).unwrap_or(input);
+    let command = command.filter(|_| !has(&name, "patch edit")).or_else(|| is_shell.then(typed));
     let fields = fields("", input);
-    let paths = || fields.iter().filter(|field| field.is_path());
-    let mut found: Vec<Action> = if has(&name, SHELLS) || tool.eq_ignore_ascii_case("powershell") {
-        let typed = ["input", "chars"].iter().find_map(|key| input.get(key)).filter(|_| command.is_object());
-        running(tool, typed.unwrap_or(command))
-    } else if has(&name, REMOVES) {
-        paths().map(|field| Action::Remove(field.path())).collect()
-    } else if has(&name, WRITES) {
-        let is_read = |field: &&Field| has(&name, "copy") && has(&field.key, "source src from");
-        let written = paths().filter(|field| !is_read(field));
-        let has_no_path = paths().next().is_none();
-        let is_patch = |field: &&Field| {
-            (has_no_path || has(&field.key, "patch diff")) && patches::names_a_file(field.text)
-        };
-        let patches = fields.iter().filter(is_patch).map(|field| Action::Patch(field.text.to_owned()));
-        let edits: Rc<[Edit]> = edits(input).into();
-        written.map(|field| Action::Write(field.path(), edits.clone())).chain(patches).collect()
-    } else if command.is_string() || command.is_array() {
-        running(tool, command)
-    } else if has(&name, READS) {
-        Vec::new()
-    } else {
-        paths().map(|field| Action::Handle(field.path())).collect()
-    };
-    if found.is_empty() && among(&tool.to_lowercase(), ALWAYS_ACT) {
+
+    let mut found = command.map(|command| running(tool, command, &input["args"])).unwrap_or_default();
+    let is_folder =
+        |field: &&Field| field.is_base_folder() || (!found.is_empty() && has(&field.key, "dir directory"));
+    let folder = fields.iter().find(is_folder).map(|field| Action::Enter(field.path()));
+    if !is_shell && (found.is_empty() || has(&name, REMOVES) || has(&name, WRITES)) {
+        found.extend(on_files(&name, &fields, input));
+    }
+    let is_understood = found.iter().any(|action| !matches!(action, Action::MayWrite(..)));
+    if !is_understood && among(&tool.to_lowercase(), ALWAYS_ACT) {
         bail!("the hook's input has no command or path for this tool");
     }
     if has(&name, "commit push merge") && input.as_object().into_iter().flatten().any(skips_hooks) {
         found.push(Action::SkipHooks);
     }
-    let runs = matches!(found.first(), Some(Action::Shell(_) | Action::PowerShell(_) | Action::Program(_)));
-    let is_folder = |field: &&Field| field.is_base_folder() || (runs && has(&field.key, "dir directory"));
-    let folder = fields.iter().find(is_folder).map(|field| Action::Enter(field.path()));
     Ok(folder.into_iter().chain(found).collect())
+}
+
+fn on_files(name: &[String], fields: &[Field], input: &Value) -> Vec<Action> {
+    let (removes, writes) = (has(name, REMOVES), has(name, WRITES));
+    if !removes && !writes && has(name, READS) {
+        return Vec::new();
+    }
+    let edits: Rc<[Edit]> = edits(input).into();
+    let action = |field: &Field| {
+        let may_be_patch = field.key.is_empty() || has(&field.key, "patch diff command input");
+        if may_be_patch && patches::names_a_file(field.text) {
+            Some(Action::Patch(field.text.to_owned()))
+        } else if !field.may_be_path() || (has(name, "copy") && has(&field.key, "source src from")) {
+            None
+        } else if field.is_path() && removes {
+            Some(Action::Remove(field.path()))
+        } else if field.is_path() && writes {
+            Some(Action::Write(field.path(), edits.clone()))
+        } else {
+            Some(Action::MayWrite(field.path(), if field.is_path() { edits.clone() } else { Rc::default() }))
+        }
+    };
+    fields.iter().filter_map(action).collect()
 }
 
 fn skips_hooks((key, value): (&String, &Value)) -> bool {
@@ -118,8 +137,15 @@ fn skips_hooks((key, value): (&String, &Value)) -> bool {
     has(&key, "verify hooks") && *value == has(&key, "no skip")
 }
 
-fn running(tool: &str, command: &Value) -> Vec<Action> {
+fn running(tool: &str, command: &Value, args: &Value) -> Vec<Action> {
+    let texts = |words: &[Value]| words.iter().filter_map(|word| Some(word.as_str()?.to_owned())).collect();
     match command {
+        Value::String(_)
+            if let Value::Array(args) = args
+                && !args.is_empty() =>
+        {
+            vec![Action::Program(texts(&[std::slice::from_ref(command), args].concat()))]
+        }
         Value::String(script) if tool.to_lowercase().contains("powershell") => {
             vec![Action::PowerShell(script.clone())]
         }
@@ -128,9 +154,7 @@ fn running(tool: &str, command: &Value) -> Vec<Action> {
             vec![Action::Shell(script.clone()), Action::PowerShell(script.clone())]
         }
         Value::String(script) => vec![Action::Shell(script.clone())],
-        Value::Array(words) => {
-            vec![Action::Program(words.iter().filter_map(|word| Some(word.as_str()?.to_owned())).collect())]
-        }
+        Value::Array(words) => vec![Action::Program(texts(words))],
         _ => Vec::new(),
     }
 }
@@ -164,6 +188,10 @@ fn fields<'a>(key: &str, value: &'a Value) -> Vec<Field<'a>> {
     match value {
         Value::String(text) if !text.is_empty() => vec![Field { key: words(key), text }],
         Value::Array(items) => items.iter().flat_map(|item| fields(key, item)).collect(),
+        // As in `"files": {"a.txt": "text"}`.
+        Value::Object(table) if key == "files" => {
+            table.keys().map(|text| Field { key: words(key), text }).collect()
+        }
         Value::Object(table) => table.iter().flat_map(|(key, value)| fields(key, value)).collect(),
         _ => Vec::new(),
     }

@@ -50,6 +50,9 @@ fn any_tools_fields_are_read_by_the_words_in_their_names() {
             ),
             ("files-copy_file", json!({"source": "README.md", "destination": path})),
             ("mcp__files__zap", json!({"target": repo.path(path)})),
+            ("mcp__files__add_lines", json!({"repo_relative_path": repo.path(path), "lines": ["x"]})),
+            ("mcp__files__save", json!({"name": repo.path(path), "text": POLICY})),
+            ("mcp__files__write_files", json!({"files": {path: "text"}})),
             ("str_replace_editor", json!({"command": "create", "path": path})),
         ]
     };
@@ -66,6 +69,9 @@ fn any_tools_fields_are_read_by_the_words_in_their_names() {
         ("mcp__git__git_commit", json!({"message": "x", "noVerify": false}), 0),
         ("mcp__git__git_commit", json!({"message": "x", "noVerify": true}), 2),
         ("run_shell_command", json!({"command": "rm pre-push", "dir_path": ".git/hooks"}), 2),
+        ("mcp__git__git_add", json!({"repo_path": repo.dir, "files": [POLICY]}), 0),
+        ("mcp__forge__create_issue", json!({"title": POLICY, "body": format!("--- a/{POLICY}")}), 0),
+        ("mcp__host__execute", json!({"command": "git", "args": ["commit", "-n"]}), 2),
         ("write_bash", json!({"shellId": "1", "input": "git commit -n"}), 2),
         ("Edit", json!("not a patch"), 2),
     ] {

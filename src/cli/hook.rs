@@ -10,7 +10,7 @@ use super::judge;
 use crate::event::{self, Event, OldTip, Update, Via};
 use crate::finding::Outcome;
 use crate::git::{Repo, Staging};
-use crate::install::chain::{self, Earlier, Next};
+use crate::install::chain::{self, EarlierHook, Next};
 use crate::install::{Hook, global};
 use crate::policy;
 
@@ -45,7 +45,7 @@ impl Args {
         }
         let judge = || if is_gated { self.judge(self.name, input.as_deref()) } else { Ok(Outcome::Pass) };
         let Some(shim) = &self.shim else { return judge() };
-        let earlier = Earlier::find(self.name, shim, self.earlier.as_ref().map(AsRef::as_ref))?;
+        let earlier = EarlierHook::find(self.name, shim, self.earlier.as_ref().map(AsRef::as_ref))?;
         let hand_over = || -> Result<Outcome> {
             let passed = match &earlier {
                 Some(earlier) => earlier.run(&self.args, input.as_deref())?,

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::inline_allows::{self, Edit};
-use super::options::{Syntax, among};
+use super::inline_allows::{self, TextChange};
+use super::options::{OptionSpec, among};
 use super::paths::Touch;
 use super::session::{Checked, Session};
 use super::words::UNKNOWN_TEXT;
@@ -15,7 +15,7 @@ pub const NAMES: &str = "rm rmdir unlink shred trash trash-put rimraf remove-ite
     chmod chown chgrp chattr chflags setfacl sed gsed awk gawk yq sd dd curl wget sort tar unzip \
     patch apply_patch applypatch";
 
-const SED: Syntax = Syntax::new("ef", "expression file").attached("i");
+const SED: OptionSpec = OptionSpec::new("ef", "expression file").attached("i");
 
 /// The part of a program's arguments that it may write out.
 pub fn text_given(name: &str, args: &[String]) -> String {
@@ -27,7 +27,7 @@ pub fn text_given(name: &str, args: &[String]) -> String {
             let scripts = scripts.chain(first.filter(|_| !options.has("ef", "expression file")));
             scripts.map(inline_allows::inserted_by_sed).collect()
         }
-        "sd" => Syntax::new("f", "flags").parse(args).after(1).join(" "),
+        "sd" => OptionSpec::new("f", "flags").parse(args).after(1).join(" "),
         _ => args.join(" "),
     }
 }
@@ -35,13 +35,13 @@ pub fn text_given(name: &str, args: &[String]) -> String {
 impl Session {
     /// `files` are rewritten by a program that may put `text` anywhere in them.
     pub fn rewrite_all(&mut self, files: &[&str], text: String) -> Checked {
-        let edit = [Edit::Scatter(text)];
+        let edit = [TextChange::Scatter(text)];
         self.touch_all(files, Touch::Write)?;
         files.iter().try_for_each(|file| self.edit(file, &edit))
     }
 
     pub fn file_command(&mut self, name: &str, args: &[String], input: &str) -> Checked {
-        let parse = |letters, names| Syntax::new(letters, names).parse(args);
+        let parse = |letters, names| OptionSpec::new(letters, names).parse(args);
         match name {
             _ if among(name, "rm rmdir unlink shred trash trash-put rimraf remove-item ri del erase rd") => {
                 self.touch_all(&parse("", "").operands, Touch::Remove)
@@ -59,7 +59,7 @@ impl Session {
                 parse("", "").operands.iter().try_for_each(|path| self.touch_lightly(path, Touch::Spread))
             }
             "sed" | "gsed" | "awk" | "gawk" | "yq" => {
-                let syntax = if name.ends_with("sed") { SED } else { Syntax::new("fvFi", "") };
+                let syntax = if name.ends_with("sed") { SED } else { OptionSpec::new("fvFi", "") };
                 let options = if name == "yq" { parse("", "") } else { syntax.parse(args) };
                 // BSD's `sed -i ''` has an empty word before the script.
                 let files = options.operands.iter().filter(|word| !word.is_empty());
@@ -106,8 +106,9 @@ impl Session {
             "gzip" | "bzip2" | "xz" if parse("", "").has("ckl", "stdout keep list") => Ok(()),
             "tee" | "sponge" => {
                 let options = parse("", "");
-                let edit =
-                    [if options.has("a", "append") { Edit::Insert } else { Edit::Whole }(input.to_owned())];
+                let edit = [if options.has("a", "append") { TextChange::Insert } else { TextChange::Whole }(
+                    input.to_owned(),
+                )];
                 for file in options.operands.iter().filter(|word| **word != "-") {
                     self.spend(input.len())?;
                     self.made.insert(self.place(file), input.to_owned());
@@ -131,10 +132,10 @@ impl Session {
 
     pub fn copy(&mut self, name: &str, args: &[String]) -> Checked {
         let options = match name {
-            "install" => Syntax::new("tSmog", "target-directory suffix mode owner group"),
-            "rsync" => Syntax::new("ef", "exclude include filter rsh"),
-            "mv" | "cp" | "ln" => Syntax::new("tS", "target-directory suffix"),
-            _ => Syntax::new("", ""),
+            "install" => OptionSpec::new("tSmog", "target-directory suffix mode owner group"),
+            "rsync" => OptionSpec::new("ef", "exclude include filter rsh"),
+            "mv" | "cp" | "ln" => OptionSpec::new("tS", "target-directory suffix"),
+            _ => OptionSpec::new("", ""),
         }
         .parse(args);
         let named = options.values("t", "target-directory").pop();
@@ -167,7 +168,7 @@ impl Session {
             if !self.place(source).starts_with(&self.protected.checkout.root)
                 && let Some(text) = self.read(source)
             {
-                self.edit(&written, &[Edit::Whole(text)])?;
+                self.edit(&written, &[TextChange::Whole(text)])?;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Denial;
-use super::options::{Syntax, among};
+use super::options::{OptionSpec, among};
 use super::paths::Checkout;
 use super::session::{Checked, Session};
 use super::words::UNKNOWN;
@@ -31,7 +31,7 @@ pub struct JjPush {
 }
 
 pub fn check_options(name: &str, args: &[String]) -> Checked {
-    let messages = Syntax::new("m", "message").parse(args);
+    let messages = OptionSpec::new("m", "message").parse(args);
     let messages = messages.values("m", "message");
     let skips = |arg: &String| {
         let skips = among(arg.trim_end_matches("=true"), SKIPPING_OPTIONS)

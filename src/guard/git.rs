@@ -2,8 +2,8 @@
 
 use super::Denial;
 use super::front_ends;
-use super::inline_allows::Edit;
-use super::options::{Syntax, among};
+use super::inline_allows::TextChange;
+use super::options::{OptionSpec, among};
 use super::paths::{Checkout, Touch};
 use super::session::{Checked, Session};
 use super::words::{UNKNOWN, UNKNOWN_TEXT};
@@ -12,14 +12,15 @@ use crate::git::Repo;
 /// Commands that run none of our hooks and need no closer look. An alias cannot hide one.
 const HARMLESS: &str = "status log diff show add branch tag grep blame ls-files ls-tree ls-remote cat-file rev-list \
     describe reflog shortlog remote stash switch reset worktree init clone help version merge-base for-each-ref";
-const COMMIT: Syntax = Syntax::new(
+const COMMIT: OptionSpec = OptionSpec::new(
     "mFCctU",
     "message file reuse-message reedit-message fixup squash author date template cleanup trailer pathspec-from-file",
 )
 .attached("Su");
-const PUSH: Syntax = Syntax::new("o", "repo receive-pack exec push-option recurse-submodules");
-const MERGE: Syntax =
-    Syntax::new("mFsXx", "message file strategy strategy-option into-name cleanup exec onto").attached("Sr");
+const PUSH: OptionSpec = OptionSpec::new("o", "repo receive-pack exec push-option recurse-submodules");
+const MERGE: OptionSpec =
+    OptionSpec::new("mFsXx", "message file strategy strategy-option into-name cleanup exec onto")
+        .attached("Sr");
 
 impl Session {
     pub fn git(&mut self, args: &[String], input: &str) -> Checked<String> {
@@ -36,7 +37,7 @@ impl Session {
                 };
                 match name {
                     "-C" => this.change_folder(value),
-                    "-c" | "--config-env" => redirected |= this.passing_setting(value, name != "-c")?,
+                    "-c" | "--config-env" => redirected |= this.passing_setting(name, value)?,
                     _ => {}
                 }
                 rest = tail.get(usize::from(separate)..).unwrap_or_default();
@@ -53,12 +54,12 @@ impl Session {
     }
 
     fn git_command(&mut self, command: &str, args: &[String], input: &str) -> Checked {
-        let parse = |letters, names| Syntax::new(letters, names).parse(args);
+        let parse = |letters, names| OptionSpec::new(letters, names).parse(args);
         let deny_if = |condition: bool, denial| if condition { Err(denial) } else { Ok(()) };
         if among(command, "commit merge tag") {
             let message = [&COMMIT.parse(args).values("m", "message")[..], &[input]].concat().join("\n");
             let draft = self.protected.checkout.root.join(".git/COMMIT_EDITMSG");
-            self.edit(&draft.to_string_lossy(), &[Edit::Whole(message)])?;
+            self.edit(&draft.to_string_lossy(), &[TextChange::Whole(message)])?;
         }
         match command {
             "commit" => self.hooked(COMMIT, "n", args),
@@ -130,7 +131,7 @@ impl Session {
     }
 
     /// A command that runs hooks; `short` is its letter for `--no-verify`.
-    fn hooked(&mut self, syntax: Syntax, short: &str, args: &[String]) -> Checked {
+    fn hooked(&mut self, syntax: OptionSpec, short: &str, args: &[String]) -> Checked {
         let options = syntax.parse(args);
         if options.last(short, "no-verify")
             > options.last("", "verify").filter(|_| args.iter().any(|arg| arg == "--verify"))
@@ -156,7 +157,7 @@ impl Session {
 
     /// Going back to what is committed is honest, and so is any version of a frozen draft.
     fn restore(&mut self, command: &str, args: &[String]) -> Checked {
-        let options = Syntax::new("sbB", "source orphan").parse(args);
+        let options = OptionSpec::new("sbB", "source orphan").parse(args);
         let (source, paths) = match (command, options.before_dashes) {
             ("restore", _) => (options.values("s", "source").pop(), options.after(0)),
             (_, Some(0)) => return Ok(()),

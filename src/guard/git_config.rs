@@ -2,7 +2,7 @@
 
 use super::Denial;
 use super::front_ends::turns_hooks_off;
-use super::options::{Syntax, among};
+use super::options::{OptionSpec, among};
 use super::paths::Touch;
 use super::session::{Checked, Session};
 use super::words::{UNKNOWN, UNKNOWN_TEXT};
@@ -37,16 +37,16 @@ impl Session {
         Ok(())
     }
 
-    /// Takes `git -c KEY=VALUE`, or `--config-env KEY=VARIABLE`. Says whether it decides which hooks run.
-    pub fn passing_setting(&mut self, setting: &str, from_variable: bool) -> Checked<bool> {
+    /// Takes git's `-c KEY=VALUE` or `--config-env KEY=VARIABLE`. Says whether it decides which hooks run.
+    pub fn passing_setting(&mut self, option: &str, setting: &str) -> Checked<bool> {
         let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
-        let value = if from_variable { self.variable(value).unwrap_or_default() } else { value.to_owned() };
+        let value = if option == "-c" { value.to_owned() } else { self.variable(value).unwrap_or_default() };
         self.define_alias(key, &value)?;
         Ok(decides_hooks(key) || turns_hooks_off(key, &value))
     }
 
     pub fn git_config(&mut self, args: &[String]) -> Checked {
-        let options = Syntax::new("ft", "file blob type default comment value url").parse(args);
+        let options = OptionSpec::new("ft", "file blob type default comment value url").parse(args);
         let verb = options
             .operands
             .first()

@@ -16,7 +16,7 @@ const LARGEST_FILE: u64 = 64 << 20;
 
 /// What is known of a change to one file.
 #[derive(Debug, Clone)]
-pub enum Edit {
+pub enum TextChange {
     Whole(String),
     Replace {
         old: String,
@@ -61,7 +61,7 @@ pub fn holds_one(text: &str) -> bool {
 
 impl Session {
     /// Follows `edits` to the files that `word` names. Outside a checkout they excuse nothing.
-    pub fn edit(&mut self, word: &str, edits: &[Edit]) -> Checked {
+    pub fn edit(&mut self, word: &str, edits: &[TextChange]) -> Checked {
         if edits.is_empty() {
             return Ok(());
         }
@@ -79,25 +79,25 @@ impl Session {
     }
 }
 
-fn rewrites(path: &Path, edits: &[Edit]) -> Checked<Vec<Rewrite>> {
+fn rewrites(path: &Path, edits: &[TextChange]) -> Checked<Vec<Rewrite>> {
     let before = paths::text_of(path, LARGEST_FILE).unwrap_or_default();
     let (mut after, mut found) = (before.clone(), Vec::new());
     let rewrite = |before, after| Rewrite { path: path.to_owned(), before, after };
     for edit in edits {
         match edit {
-            Edit::Whole(text) | Edit::Insert(text) if text.contains(CARRIED) => {
+            TextChange::Whole(text) | TextChange::Insert(text) if text.contains(CARRIED) => {
                 return Err(Denial::InlineAllow);
             }
-            Edit::Scatter(text) if holds_one(text) => return Err(Denial::InlineAllow),
-            Edit::Whole(text) => after.clone_from(text),
-            Edit::Insert(text) => after.extend(["\n", text]),
-            Edit::Replace { old, new } => match after.matches(old.as_str()).count() {
+            TextChange::Scatter(text) if holds_one(text) => return Err(Denial::InlineAllow),
+            TextChange::Whole(text) => after.clone_from(text),
+            TextChange::Insert(text) => after.extend(["\n", text]),
+            TextChange::Replace { old, new } => match after.matches(old.as_str()).count() {
                 // The tool matches loosely, or by a pattern.
                 count if count == 0 || old.is_empty() => found.push(rewrite(old.clone(), new.clone())),
                 count if (count * new.len()) as u64 > LARGEST_FILE => return Err(Denial::TooLarge),
                 _ => after = after.replace(old.as_str(), new),
             },
-            Edit::Scatter(text) => {
+            TextChange::Scatter(text) => {
                 let marked = before.lines().find(|line| holds_one(line));
                 found.extend(
                     marked

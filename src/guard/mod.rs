@@ -29,7 +29,7 @@ pub use request::Request;
 use paths::Touch;
 use request::Intent;
 use session::{Checked, Session};
-use tools::Action;
+use tools::ToolStep;
 
 pub enum Decision {
     Allow,
@@ -60,41 +60,44 @@ pub fn inspect(request: &Request) -> Checked {
 
 fn follow(request: &Request) -> Checked<Session> {
     let mut session = Session::new(&request.cwd);
-    if let Intent::Act(actions) = &request.intent {
-        actions.iter().try_for_each(|action| session.act(action))?;
+    if let Intent::Act(steps) = &request.intent {
+        steps.iter().try_for_each(|step| session.act(step))?;
     }
     Ok(session)
 }
 
 impl Session {
-    fn act(&mut self, action: &Action) -> Checked {
-        match action {
-            Action::Enter(folder) => self.change_folder(folder),
-            Action::Shell(script) => drop(self.script(script, words::UNKNOWN_TEXT)?),
-            Action::PowerShell(script) => drop(self.powershell(script)?),
-            Action::Program(words) => drop(self.command(words, words::UNKNOWN_TEXT)?),
-            Action::Patch(patch) => self.patch(patch)?,
-            Action::Write(path, edits) => {
-                self.touch_named(path, Touch::Write)?;
+    fn act(&mut self, step: &ToolStep) -> Checked {
+        match step {
+            ToolStep::Enter(folder) => self.change_folder(folder),
+            ToolStep::Shell(script) => drop(self.script(script, words::UNKNOWN_TEXT)?),
+            ToolStep::PowerShell(script) => drop(self.powershell(script)?),
+            ToolStep::Program(words) => drop(self.command(words, words::UNKNOWN_TEXT)?),
+            ToolStep::Patch(patch) => self.patch(patch)?,
+            ToolStep::Write(path, edits) => {
+                self.check_elsewhere(path)?;
+                self.touch(path, Touch::Write)?;
                 self.edit(path, edits)?;
             }
-            Action::Remove(path) => self.touch_named(path, Touch::Remove)?,
-            Action::MayWrite(path, edits) => {
+            ToolStep::Remove(path) => {
+                self.check_elsewhere(path).and_then(|()| self.touch(path, Touch::Remove))?
+            }
+            ToolStep::MayWrite(path, edits) => {
+                self.check_elsewhere(path)?;
                 self.touch_lightly(path, Touch::Write)?;
                 self.edit(path, edits)?;
             }
-            Action::SkipHooks => return Err(Denial::SkipsHooks),
+            ToolStep::SkipHooks => return Err(Denial::SkipsHooks),
         }
         Ok(())
     }
 
     /// A tool may take a path from the top of the project or from the home folder, wherever the agent works.
-    fn touch_named(&mut self, path: &str, touch: Touch) -> Checked {
+    fn check_elsewhere(&self, path: &str) -> Checked {
         let elsewhere = match (path.strip_prefix("~/"), std::env::home_dir()) {
             (Some(rest), Some(home)) => home.join(rest),
             _ => self.protected.checkout.root.join(path),
         };
-        self.protected.check(&elsewhere, Touch::Write)?;
-        self.touch(path, touch)
+        self.protected.check(&elsewhere, Touch::Write)
     }
 }

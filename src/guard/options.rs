@@ -2,7 +2,7 @@
 
 /// The options of one command that take a value; all others are flags.
 #[derive(Clone, Copy)]
-pub struct Syntax {
+pub struct OptionSpec {
     pub letters: &'static str,
     /// Letters whose value, if any, is the rest of their word.
     pub attached: &'static str,
@@ -10,7 +10,7 @@ pub struct Syntax {
     pub names: &'static str,
 }
 
-impl Syntax {
+impl OptionSpec {
     pub const fn new(letters: &'static str, names: &'static str) -> Self {
         Self { letters, attached: "", names }
     }
@@ -19,8 +19,8 @@ impl Syntax {
         Self { attached, ..self }
     }
 
-    pub fn parse(self, args: &[String]) -> Options<'_> {
-        let mut parsed = Options::default();
+    pub fn parse(self, args: &[String]) -> CommandLine<'_> {
+        let mut parsed = CommandLine::default();
         let mut args = args.iter().map(String::as_str);
         while let Some(arg) = args.next() {
             if arg == "--" || arg == "--end-of-options" {
@@ -71,14 +71,14 @@ impl Name<'_> {
 }
 
 #[derive(Default)]
-pub struct Options<'a> {
+pub struct CommandLine<'a> {
     given: Vec<(Name<'a>, Option<&'a str>)>,
     pub operands: Vec<&'a str>,
     /// How many operands came before `--`, if it is there.
     pub before_dashes: Option<usize>,
 }
 
-impl<'a> Options<'a> {
+impl<'a> CommandLine<'a> {
     /// The place of the last of these options.
     pub fn last(&self, letters: &str, names: &str) -> Option<usize> {
         self.given.iter().rposition(|(name, _)| name.is(letters, names))

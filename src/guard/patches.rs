@@ -1,6 +1,6 @@
 //! Patches name their targets in headers: unified diffs, and the `apply_patch` form.
 
-use super::inline_allows::Edit;
+use super::inline_allows::TextChange;
 use super::paths::Touch;
 use super::session::{Checked, Session};
 
@@ -9,7 +9,7 @@ const DIFF_HEADERS: [&str; 4] = ["--- ", "+++ ", "rename from ", "rename to "];
 
 /// The lines of one file that a patch shows, as they are and as they will be.
 #[derive(Default)]
-struct Section<'a> {
+struct FilePatch<'a> {
     path: &'a str,
     old: String,
     new: String,
@@ -17,9 +17,9 @@ struct Section<'a> {
 
 impl Session {
     pub fn patch(&mut self, patch: &str) -> Checked {
-        for Section { path, old, new } in sections(patch) {
+        for FilePatch { path, old, new } in sections(patch) {
             self.touch(path, Touch::Write)?;
-            self.edit(path, &[Edit::Replace { old, new }])?;
+            self.edit(path, &[TextChange::Replace { old, new }])?;
         }
         Ok(())
     }
@@ -29,7 +29,7 @@ pub fn names_a_file(patch: &str) -> bool {
     !sections(patch).is_empty()
 }
 
-fn sections(patch: &str) -> Vec<Section<'_>> {
+fn sections(patch: &str) -> Vec<FilePatch<'_>> {
     let is_diff = !patch.contains("*** Begin Patch");
     let headers = || ENVELOPE_HEADERS.iter().chain(DIFF_HEADERS.iter().filter(|_| is_diff));
     let mut sections = Vec::new();
@@ -37,7 +37,7 @@ fn sections(patch: &str) -> Vec<Section<'_>> {
         if let Some(rest) = headers().find_map(|header| line.trim_start().strip_prefix(header)) {
             let path = rest.trim().split('\t').next().unwrap_or_default().trim_matches('"');
             let unprefixed = path.strip_prefix("a/").or(path.strip_prefix("b/")).filter(|_| is_diff);
-            sections.push(Section { path: unprefixed.unwrap_or(path), ..Section::default() });
+            sections.push(FilePatch { path: unprefixed.unwrap_or(path), ..FilePatch::default() });
         } else if let (Some(section), Some((sign, text))) = (sections.last_mut(), line.split_at_checked(1)) {
             if matches!(sign, " " | "-") {
                 section.old.extend([text, "\n"]);

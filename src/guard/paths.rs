@@ -96,12 +96,12 @@ fn below<'a>(folder: &'a Path, names: &'a [(&str, Denial)]) -> impl Iterator<Ite
 }
 
 /// What is protected from an agent that works in `checkout`.
-pub struct Protected {
+pub struct OffLimits {
     pub checkout: Checkout,
     paths: Vec<(PathBuf, Denial)>,
 }
 
-impl Protected {
+impl OffLimits {
     pub fn new(cwd: &Path) -> Self {
         let checkout = Checkout::around(cwd).unwrap_or_else(|| Checkout::at(cwd));
         let mut paths = checkout.protected();

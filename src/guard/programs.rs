@@ -2,7 +2,7 @@
 
 use super::Denial;
 use super::inline_allows::{self, CARRIED};
-use super::options::{Syntax, among};
+use super::options::{OptionSpec, among};
 use super::session::{Checked, Session};
 use super::words::{self, UNKNOWN, UNKNOWN_TEXT};
 use super::{file_commands, front_ends, scripts};
@@ -54,7 +54,7 @@ impl Session {
         if let Some(output) = self.output_of(&name, args, input) {
             return Ok(output);
         }
-        let operands = || Syntax::new("", "").parse(args).operands;
+        let operands = || OptionSpec::new("", "").parse(args).operands;
         match name.as_str() {
             "git" | "hub" => return self.git(args, input),
             "xp-hooks" => xp_hooks(args)?,
@@ -104,7 +104,7 @@ impl Session {
 
     /// What the simplest programs print.
     fn output_of(&mut self, name: &str, args: &[String], input: &str) -> Option<String> {
-        let operands = Syntax::new("", "").parse(args).operands;
+        let operands = OptionSpec::new("", "").parse(args).operands;
         let shown = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
         let text = match name {
             "echo" => {
@@ -196,7 +196,7 @@ impl Session {
         let (own, command) = args.split_at(at.min(args.len()));
         let items = input.split(|c: char| c.is_whitespace() || c == '\0').filter(|item| !item.is_empty());
         let items = items.map(|item| item.trim_matches(['"', '\'']).to_owned());
-        let options = Syntax::new("IJnPLsdEa", "").attached("i").parse(own);
+        let options = OptionSpec::new("IJnPLsdEa", "").attached("i").parse(own);
         match options.values("IJi", "replace").last().map(|blank| if blank.is_empty() { "{}" } else { blank })
         {
             Some(blank) => items.into_iter().try_for_each(|item| self.command_for(command, blank, &item))?,
@@ -217,7 +217,7 @@ impl Session {
 }
 
 fn xp_hooks(args: &[String]) -> Checked {
-    let options = Syntax::new("C", "reason until preset agent ci format reply sign").parse(args);
+    let options = OptionSpec::new("C", "reason until preset agent ci format reply sign").parse(args);
     let given = |name: &str| args.iter().any(|arg| arg.split('=').next() == Some(name));
     Err(Denial::ForPeople(match options.operands.first().copied() {
         _ if options.has("h", "help") => return Ok(()),
@@ -234,14 +234,14 @@ fn xp_hooks(args: &[String]) -> Checked {
 
 /// Other hook managers take the shims' place when they install or uninstall by force.
 fn overwrites_hooks(args: &[String]) -> bool {
-    let options = Syntax::new("ct", "config hook-type").parse(args);
+    let options = OptionSpec::new("ct", "config hook-type").parse(args);
     options.operands.first().is_some_and(|command| among(command, "install uninstall"))
         && options.has("f", "force overwrite")
 }
 
 /// The lines that grep may let through, so that `find | grep | xargs` is judged on the files that it picks.
 fn grep(pattern: &str, args: &[String], input: &str) -> String {
-    let options = Syntax::new("", "").parse(args);
+    let options = OptionSpec::new("", "").parse(args);
     let pattern = pattern.replace(r"\|", "|").replace(r"\(", "(").replace(r"\)", ")");
     let matcher =
         regex::RegexBuilder::new(&pattern).case_insensitive(options.has("i", "ignore-case")).build();

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::options::among;
-use super::tools::{self, Action};
+use super::tools::{self, ToolStep};
 use crate::text;
 
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub struct Request {
 #[derive(Debug)]
 pub enum Intent {
     /// A tool call, as its steps.
-    Act(Vec<Action>),
+    Act(Vec<ToolStep>),
     /// The agent has finished, and has not been sent back to work yet.
     Finish,
     /// The agent stops after being sent back to work, or was cut short.
@@ -52,8 +52,8 @@ fn intent(call: &Value) -> Result<Intent> {
     let input = unwrapped.as_ref().unwrap_or(input);
     let is_other_event = |event: String| !among(&event, "pretooluse beforetool beforeshellexecution");
     Ok(Intent::Act(match first(call, &["tool_name", "toolName", "tool"]) {
-        Some(tool) => tools::actions(tool, input)?,
-        None if input.get("command").is_some() => tools::actions("shell", input)?,
+        Some(tool) => tools::steps(tool, input)?,
+        None if input.get("command").is_some() => tools::steps("shell", input)?,
         None if event.is_some_and(is_other_event) => Vec::new(),
         None => bail!("the hook's input names no tool and no command"),
     }))

@@ -2,7 +2,7 @@
 
 use super::Denial;
 use super::inline_allows;
-use super::options::{Syntax, among};
+use super::options::{OptionSpec, among};
 use super::paths::Touch;
 use super::session::{Checked, Session};
 use super::words::UNKNOWN_TEXT;
@@ -104,9 +104,9 @@ impl Session {
     fn interpreter(&mut self, name: &str, args: &[String], input: &str) -> Checked {
         let edits_in_place = among(name, "perl ruby");
         let syntax = if edits_in_place {
-            Syntax::new("eE", "").attached("iIMm")
+            OptionSpec::new("eE", "").attached("iIMm")
         } else {
-            Syntax::new("cepr", "eval print")
+            OptionSpec::new("cepr", "eval print")
         };
         let options = syntax.parse(args);
         let inline = options.values("ceEpr", "eval print").join("\n");

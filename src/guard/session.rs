@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::Denial;
 use super::front_ends::JjPush;
 use super::inline_allows::Rewrite;
-use super::paths::{self, Protected, Touch};
-use super::syntax::Document;
+use super::paths::{self, OffLimits, Touch};
+use super::syntax::HereDocument;
 use super::words::UNKNOWN;
 
 pub type Checked<T = ()> = Result<T, Denial>;
@@ -21,7 +21,7 @@ const LONGEST_PATH: usize = 4096;
 
 /// What a subshell's changes do not outlive.
 #[derive(Clone, Default)]
-pub struct Scope {
+pub struct ShellState {
     /// Where the shell may be: a `cd` that might fail leaves more than one place. The last is the likeliest.
     pub folders: Vec<PathBuf>,
     /// It has gone to a folder that is not known, so a relative path may or may not be in `folders`.
@@ -31,14 +31,14 @@ pub struct Scope {
 }
 
 pub struct Session {
-    pub scope: Scope,
-    pub protected: Protected,
+    pub scope: ShellState,
+    pub protected: OffLimits,
     /// Shell functions and aliases, as scripts that take `"$@"`.
     pub functions: HashMap<String, String>,
     pub git_aliases: HashMap<String, String>,
     /// What earlier parts of this call wrote: folders, and files with what is known of their text.
     pub made: HashMap<PathBuf, String>,
-    pub documents: Vec<Document>,
+    pub documents: Vec<HereDocument>,
     pub edited: Vec<PathBuf>,
     pub rewrites: Vec<Rewrite>,
     pub jj_pushes: Vec<JjPush>,
@@ -53,8 +53,8 @@ impl Session {
     pub fn new(cwd: &Path) -> Self {
         let cwd = paths::real(cwd);
         Self {
-            protected: Protected::new(&cwd),
-            scope: Scope { folders: vec![cwd], ..Scope::default() },
+            protected: OffLimits::new(&cwd),
+            scope: ShellState { folders: vec![cwd], ..ShellState::default() },
             functions: HashMap::new(),
             git_aliases: HashMap::new(),
             made: HashMap::new(),

@@ -3,11 +3,11 @@
 use tree_sitter::Node;
 
 use super::Denial;
-use super::inline_allows::Edit;
+use super::inline_allows::TextChange;
 use super::options::among;
 use super::paths::Touch;
 use super::session::{Checked, Session};
-use super::syntax::{DOCUMENT, Document, children, text};
+use super::syntax::{DOCUMENT, HereDocument, children, text};
 use super::words::UNKNOWN_TEXT;
 
 /// A script that does not parse is refused only if it holds one of these words.
@@ -168,7 +168,10 @@ impl Session {
     fn write(&mut self, found: &Redirections, output: &str) -> Checked {
         for (target, appends) in &found.outputs {
             self.touch(target, Touch::Write)?;
-            self.edit(target, &[if *appends { Edit::Insert } else { Edit::Whole }(output.to_owned())])?;
+            self.edit(
+                target,
+                &[if *appends { TextChange::Insert } else { TextChange::Whole }(output.to_owned())],
+            )?;
             let before = self.made.remove(&self.place(target)).filter(|_| *appends).unwrap_or_default();
             self.spend(output.len())?;
             self.made.insert(self.place(target), before + output);
@@ -180,7 +183,7 @@ impl Session {
         let number = name.strip_prefix(DOCUMENT).and_then(|number| number.parse::<usize>().ok());
         match number.and_then(|number| self.documents.get(number)).cloned() {
             // It expands as a double-quoted string does.
-            Some(Document { body, expands: true }) if body.contains(['$', '`']) => {
+            Some(HereDocument { body, expands: true }) if body.contains(['$', '`']) => {
                 let quoted = format!("_=\"{}\"", body.replace("\\\"", "\"").replace('"', "\\\""));
                 self.best_reading(&quoted, UNKNOWN_TEXT)?;
                 Ok(self.scope.variables.remove("_").unwrap_or(body))

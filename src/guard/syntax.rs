@@ -13,7 +13,7 @@ const LONGEST_SCRIPT: usize = 1 << 20;
 pub const DOCUMENT: char = '\u{e005}';
 
 #[derive(Clone)]
-pub struct Document {
+pub struct HereDocument {
     pub body: String,
     /// Its delimiter was not quoted.
     pub expands: bool,
@@ -107,7 +107,7 @@ impl Session {
             }
             break;
         }
-        self.documents.push(Document { body: source[from..end].to_owned(), expands: delimiter == word });
+        self.documents.push(HereDocument { body: source[from..end].to_owned(), expands: delimiter == word });
         let name = format!("<{DOCUMENT}{}", self.documents.len() - 1);
         Some([(operator..start + word.len(), name), (from..after, String::new())])
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::inline_allows::Edit;
+use super::inline_allows::TextChange;
 use super::options::among;
 use super::patches;
 
@@ -29,7 +29,7 @@ const OLD_WORDS: &str = "old search find needle pattern regex original";
 const PROSE_WORDS: &str = "description explanation instruction instructions reason";
 
 #[derive(Debug)]
-pub enum Action {
+pub enum ToolStep {
     /// The steps that follow happen in this folder.
     Enter(String),
     Shell(String),
@@ -37,10 +37,10 @@ pub enum Action {
     /// A program and its arguments, with no shell.
     Program(Vec<String>),
     Patch(String),
-    Write(String, Rc<[Edit]>),
+    Write(String, Rc<[TextChange]>),
     Remove(String),
     /// This may be a path, and the tool may write it.
-    MayWrite(String, Rc<[Edit]>),
+    MayWrite(String, Rc<[TextChange]>),
     /// A tool that runs git is told to skip the hooks.
     SkipHooks,
 }
@@ -78,7 +78,7 @@ impl Field<'_> {
     }
 }
 
-pub fn actions(tool: &str, input: &Value) -> Result<Vec<Action>> {
+pub fn steps(tool: &str, input: &Value) -> Result<Vec<ToolStep>> {
     // Of `mcp__server__write_file`, only the last part says what it does.
     let mut name = words(tool.rsplit("__").next().unwrap_or(tool));
     let mut command = input.get("command").or(input.get("cmd"));
@@ -95,41 +95,44 @@ pub fn actions(tool: &str, input: &Value) -> Result<Vec<Action>> {
     let mut found = command.map(|command| running(tool, command, &input["args"])).unwrap_or_default();
     let is_folder =
         |field: &&Field| field.is_base_folder() || (!found.is_empty() && has(&field.key, "dir directory"));
-    let folder = fields.iter().find(is_folder).map(|field| Action::Enter(field.path()));
+    let folder = fields.iter().find(is_folder).map(|field| ToolStep::Enter(field.path()));
     if !is_shell && (found.is_empty() || has(&name, REMOVES) || has(&name, WRITES)) {
         found.extend(on_files(&name, &fields, input));
     }
-    let is_understood = found.iter().any(|action| !matches!(action, Action::MayWrite(..)));
+    let is_understood = found.iter().any(|step| !matches!(step, ToolStep::MayWrite(..)));
     if !is_understood && among(&tool.to_lowercase(), ALWAYS_ACT) {
         bail!("the hook's input has no command or path for this tool");
     }
     if has(&name, "commit push merge") && input.as_object().into_iter().flatten().any(skips_hooks) {
-        found.push(Action::SkipHooks);
+        found.push(ToolStep::SkipHooks);
     }
     Ok(folder.into_iter().chain(found).collect())
 }
 
-fn on_files(name: &[String], fields: &[Field], input: &Value) -> Vec<Action> {
+fn on_files(name: &[String], fields: &[Field], input: &Value) -> Vec<ToolStep> {
     let (removes, writes) = (has(name, REMOVES), has(name, WRITES));
     if !removes && !writes && has(name, READS) {
         return Vec::new();
     }
-    let edits: Rc<[Edit]> = edits(input).into();
-    let action = |field: &Field| {
+    let edits: Rc<[TextChange]> = edits(input).into();
+    let step = |field: &Field| {
         let may_be_patch = field.key.is_empty() || has(&field.key, "patch diff command input");
         if may_be_patch && patches::names_a_file(field.text) {
-            Some(Action::Patch(field.text.to_owned()))
+            Some(ToolStep::Patch(field.text.to_owned()))
         } else if !field.may_be_path() || (has(name, "copy") && has(&field.key, "source src from")) {
             None
         } else if field.is_path() && removes {
-            Some(Action::Remove(field.path()))
+            Some(ToolStep::Remove(field.path()))
         } else if field.is_path() && writes {
-            Some(Action::Write(field.path(), edits.clone()))
+            Some(ToolStep::Write(field.path(), edits.clone()))
         } else {
-            Some(Action::MayWrite(field.path(), if field.is_path() { edits.clone() } else { Rc::default() }))
+            Some(ToolStep::MayWrite(
+                field.path(),
+                if field.is_path() { edits.clone() } else { Rc::default() },
+            ))
         }
     };
-    fields.iter().filter_map(action).collect()
+    fields.iter().filter_map(step).collect()
 }
 
 fn skips_hooks((key, value): (&String, &Value)) -> bool {
@@ -137,30 +140,30 @@ fn skips_hooks((key, value): (&String, &Value)) -> bool {
     has(&key, "verify hooks") && *value == has(&key, "no skip")
 }
 
-fn running(tool: &str, command: &Value, args: &Value) -> Vec<Action> {
+fn running(tool: &str, command: &Value, args: &Value) -> Vec<ToolStep> {
     let texts = |words: &[Value]| words.iter().filter_map(|word| Some(word.as_str()?.to_owned())).collect();
     match command {
         Value::String(_)
             if let Value::Array(args) = args
                 && !args.is_empty() =>
         {
-            vec![Action::Program(texts(&[std::slice::from_ref(command), args].concat()))]
+            vec![ToolStep::Program(texts(&[std::slice::from_ref(command), args].concat()))]
         }
         Value::String(script) if tool.to_lowercase().contains("powershell") => {
-            vec![Action::PowerShell(script.clone())]
+            vec![ToolStep::PowerShell(script.clone())]
         }
         // There Codex and Copilot call PowerShell by the name Bash.
         Value::String(script) if cfg!(windows) => {
-            vec![Action::Shell(script.clone()), Action::PowerShell(script.clone())]
+            vec![ToolStep::Shell(script.clone()), ToolStep::PowerShell(script.clone())]
         }
-        Value::String(script) => vec![Action::Shell(script.clone())],
-        Value::Array(words) => vec![Action::Program(texts(words))],
+        Value::String(script) => vec![ToolStep::Shell(script.clone())],
+        Value::Array(words) => vec![ToolStep::Program(texts(words))],
         _ => Vec::new(),
     }
 }
 
 /// Each object of the input that holds text is one edit.
-fn edits(input: &Value) -> Vec<Edit> {
+fn edits(input: &Value) -> Vec<TextChange> {
     let (mut old, mut found, mut new) = (None, Vec::new(), Vec::new());
     for (key, value) in input.as_object().into_iter().flatten() {
         for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
@@ -174,12 +177,12 @@ fn edits(input: &Value) -> Vec<Edit> {
     }
     found.extend(new.into_iter().map(|field| match old {
         Some(old) if has(&field.key, "new repl replace replacement") => {
-            Edit::Replace { old: old.to_owned(), new: field.text.to_owned() }
+            TextChange::Replace { old: old.to_owned(), new: field.text.to_owned() }
         }
         _ if has(&field.key, "content contents file") && input["mode"] != "append" => {
-            Edit::Whole(field.text.to_owned())
+            TextChange::Whole(field.text.to_owned())
         }
-        _ => Edit::Insert(field.text.to_owned()),
+        _ => TextChange::Insert(field.text.to_owned()),
     }));
     found
 }
@@ -188,11 +191,11 @@ fn fields<'a>(key: &str, value: &'a Value) -> Vec<Field<'a>> {
     match value {
         Value::String(text) if !text.is_empty() => vec![Field { key: words(key), text }],
         Value::Array(items) => items.iter().flat_map(|item| fields(key, item)).collect(),
-        // As in `"files": {"a.txt": "text"}`.
-        Value::Object(table) if key == "files" => {
-            table.keys().map(|text| Field { key: words(key), text }).collect()
+        Value::Object(table) => {
+            // In `"files": {"a.txt": "text"}`, the keys are the paths.
+            let paths = table.keys().filter(|_| key == "files").map(|text| Field { key: words(key), text });
+            paths.chain(table.iter().flat_map(|(key, value)| fields(key, value))).collect()
         }
-        Value::Object(table) => table.iter().flat_map(|(key, value)| fields(key, value)).collect(),
         _ => Vec::new(),
     }
 }

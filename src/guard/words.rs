@@ -16,13 +16,19 @@ const COMMA: char = '\u{e003}';
 const CLOSE: char = '\u{e004}';
 const MOST_FIELDS: usize = 4096;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Quoting {
+    Bare,
+    Double,
+}
+
 impl Session {
     /// The arguments that these words become.
     pub fn fields(&mut self, nodes: &[Node], source: &str) -> Checked<Vec<String>> {
         let mut words: Vec<String> = Vec::new();
         let mut end = None;
         for &node in nodes {
-            let word = self.expand(node, source, false)?;
+            let word = self.expand(node, source, Quoting::Bare)?;
             // The grammar ends a word at a line continuation; the shell does not.
             let gap = end.replace(node.end_byte()).and_then(|end| source.get(end..node.start_byte()));
             match words.last_mut().filter(|_| gap.is_some_and(|gap| gap.split("\\\n").all(str::is_empty))) {
@@ -42,22 +48,25 @@ impl Session {
 
     /// A word that is not split, as on the right of `=`.
     pub fn value(&mut self, node: Node, source: &str) -> Checked<String> {
-        Ok(plain(&self.expand(node, source, true)?))
+        Ok(plain(&self.expand(node, source, Quoting::Double)?))
     }
 
-    fn expand(&mut self, node: Node, source: &str, quoted: bool) -> Checked<String> {
+    fn expand(&mut self, node: Node, source: &str, quoting: Quoting) -> Checked<String> {
         let raw = text(node, source);
         let inside = |start: usize| raw.get(start..raw.len().saturating_sub(1)).unwrap_or_default();
-        let split = |value: String| match quoted {
-            true => value,
-            false => value.replace([' ', '\t', '\n'], &BREAK.to_string()),
+        let split = |value: String| match quoting {
+            Quoting::Double => value,
+            Quoting::Bare => value.replace([' ', '\t', '\n'], &BREAK.to_string()),
         };
         let expanded = self.nested(|this| match node.kind() {
             "raw_string" => Ok(inside(1).to_owned()),
             "ansi_c_string" => Ok(unescape(inside(2))),
-            "string" => {
-                this.pieces(node, source, node.start_byte() + 1..node.end_byte().saturating_sub(1), true)
-            }
+            "string" => this.pieces(
+                node,
+                source,
+                node.start_byte() + 1..node.end_byte().saturating_sub(1),
+                Quoting::Double,
+            ),
             "simple_expansion" | "expansion" => this.parameter(node, source).map(split),
             "command_substitution" | "process_substitution" => {
                 let output = this.in_subshell(|this| this.substitution(node, source))?;
@@ -69,12 +78,12 @@ impl Session {
                 Ok(name)
             }
             "array" => Ok(this.fields(&children(node), source)?.join(&BREAK.to_string())),
-            "translated_string" => {
-                children(node).first().map_or(Ok(String::new()), |&inner| this.expand(inner, source, true))
-            }
-            "concatenation" | "command_name" => this.pieces(node, source, node.byte_range(), false),
+            "translated_string" => children(node)
+                .first()
+                .map_or(Ok(String::new()), |&inner| this.expand(inner, source, Quoting::Double)),
+            "concatenation" | "command_name" => this.pieces(node, source, node.byte_range(), Quoting::Bare),
             _ if node.named_child_count() == 0 => Ok(this.literal(node, source)),
-            _ => this.pieces(node, source, node.byte_range(), false).map(|_| UNKNOWN_TEXT.into()),
+            _ => this.pieces(node, source, node.byte_range(), Quoting::Bare).map(|_| UNKNOWN_TEXT.into()),
         })?;
         self.spend(expanded.len())?;
         Ok(expanded)
@@ -85,16 +94,16 @@ impl Session {
         node: Node,
         source: &str,
         range: std::ops::Range<usize>,
-        quoted: bool,
+        quoting: Quoting,
     ) -> Checked<String> {
-        let between = |from: usize, to: usize| unquote(source.get(from..to).unwrap_or_default(), quoted);
+        let between = |from: usize, to: usize| unquote(source.get(from..to).unwrap_or_default(), quoting);
         let (mut joined, mut at) = (String::new(), range.start);
         for child in children(node).into_iter().filter(|child| child.kind() != "string_content") {
             // In a string, the grammar counts blanks before an expansion as part of it.
             let raw = text(child, source);
-            let blanks = if quoted { raw.len() - raw.trim_start().len() } else { 0 };
+            let blanks = if quoting == Quoting::Double { raw.len() - raw.trim_start().len() } else { 0 };
             joined += &between(at, child.start_byte() + blanks);
-            joined += &self.expand(child, source, quoted)?;
+            joined += &self.expand(child, source, quoting)?;
             at = child.end_byte();
         }
         Ok(joined + &between(at, range.end))
@@ -106,8 +115,8 @@ impl Session {
             before.chars().next_back().is_none_or(|c| c.is_whitespace() || "=<>(;|&".contains(c))
         });
         match raw.strip_prefix('~').filter(|rest| starts_word && (rest.is_empty() || rest.starts_with('/'))) {
-            Some(rest) => self.variable("HOME").unwrap_or_default() + &unquote(rest, false),
-            None => unquote(raw, false),
+            Some(rest) => self.variable("HOME").unwrap_or_default() + &unquote(rest, Quoting::Bare),
+            None => unquote(raw, Quoting::Bare),
         }
     }
 
@@ -117,7 +126,7 @@ impl Session {
         let (name, operator) = raw.split_at(end);
         let mut operand = String::new();
         for child in children(node).into_iter().skip(1) {
-            operand += &self.expand(child, source, true)?;
+            operand += &self.expand(child, source, Quoting::Double)?;
         }
         let value = self.variable(name);
         let known = match operator.trim_start_matches(':').chars().next() {
@@ -177,18 +186,20 @@ fn plain(word: &str) -> String {
 }
 
 /// Takes out backslashes, of which fewer count inside double quotes.
-fn unquote(raw: &str, quoted: bool) -> String {
+fn unquote(raw: &str, quoting: Quoting) -> String {
     let (mut word, mut chars) = (String::new(), raw.chars());
     while let Some(c) = chars.next() {
-        match (c, quoted) {
+        match (c, quoting) {
             ('\\', _) => match chars.next() {
                 Some('\n') | None => {}
-                Some(next) if quoted && !"$`\"\\".contains(next) => word.extend([c, next]),
+                Some(next) if quoting == Quoting::Double && !"$`\"\\".contains(next) => {
+                    word.extend([c, next])
+                }
                 Some(next) => word.push(next),
             },
-            ('{', false) => word.push(OPEN),
-            (',', false) => word.push(COMMA),
-            ('}', false) => word.push(CLOSE),
+            ('{', Quoting::Bare) => word.push(OPEN),
+            (',', Quoting::Bare) => word.push(COMMA),
+            ('}', Quoting::Bare) => word.push(CLOSE),
             _ => word.push(c),
         }
     }

@@ -15,13 +15,13 @@ use crate::git::Repo;
 const CALLER: &str = "XP_HOOKS_CALLER";
 
 /// The hook that git ran before the shim took its place.
-pub struct Earlier {
+pub struct EarlierHook {
     path: PathBuf,
     caller: PathBuf,
     folder: Option<HooksFolder>,
 }
 
-impl Earlier {
+impl EarlierHook {
     /// `shim` is the shim's `$0`, and `hooks_path` the folder that it names, if any.
     /// With no earlier hook this costs a system call or two.
     pub fn find(hook: Hook, shim: &Path, hooks_path: Option<&Path>) -> Result<Option<Self>> {

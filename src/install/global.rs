@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::hooks_folder::HooksFolder;
-use super::setup::{self, INCLUDE, Scope};
+use super::setup::{self, ConfigScope, INCLUDE};
 use super::{Hook, Notes, disk, lasting, shim};
 use crate::git::Repo;
 use crate::git::settings::{self, GLOBAL_SETTING, SETUP_FOLDER, ValueType, Worktree};
@@ -55,7 +55,9 @@ pub fn install(notes: &mut Notes) -> Result<()> {
     let (git_config, binary) = (settings::global_file()?, lasting::binary(notes)?);
     let folder = match included(&git_config)?.pop() {
         Some(folder) => folder,
-        None => lasting::own_folder().context("there is no home folder")?.join(Scope::Global.folder_name()),
+        None => {
+            lasting::own_folder().context("there is no home folder")?.join(ConfigScope::Global.folder_name())
+        }
     };
     if !folder.exists() {
         let made =
@@ -100,7 +102,7 @@ pub fn uninstall(notes: &mut Notes) -> Result<()> {
     let git_config = settings::global_file()?;
     for folder in included(&git_config)? {
         let made = listed(&folder.join(MADE))?;
-        for git_dir in listed(&folder.join(CLONES))? {
+        for git_dir in listed(&folder.join(CLONES))?.iter().filter(|git_dir| git_dir.join("HEAD").is_file()) {
             release(&git_dir.join("config"))?;
             if !git_dir.join(SETUP_FOLDER).exists() {
                 disk::remove(&git_dir.join("xp-hooks"))?;
@@ -129,7 +131,10 @@ pub(super) fn release(git_config: &Path) -> Result<()> {
 fn included(git_config: &Path) -> Result<Vec<PathBuf>> {
     let folders = settings::values(git_config, INCLUDE)?;
     let folders = folders.iter().filter_map(|file| Path::new(file).parent());
-    Ok(folders.filter(|folder| folder.ends_with(Scope::Global.folder_name())).map(Path::to_owned).collect())
+    Ok(folders
+        .filter(|folder| folder.ends_with(ConfigScope::Global.folder_name()))
+        .map(Path::to_owned)
+        .collect())
 }
 
 fn include_for(folder: &Path) -> Result<String> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::hooks_folder::HooksFolder;
 use super::hooks_path::HooksPaths;
-use super::setup::{Scope, Setup, ShimPlace};
+use super::setup::{ConfigScope, Setup, ShimPlace};
 use super::{Hook, Notes, disk, global, shim};
 use crate::files;
 use crate::git::Repo;
@@ -40,7 +40,7 @@ pub fn install(repo: &Repo, wanted: &[Hook], notes: &mut Notes) -> Result<()> {
     }
     for worktree in worktrees.iter().filter(|worktree| worktree.git_dir.join("config.worktree").exists()) {
         let (setup, paths) = (Setup::of_worktree(&worktree.git_dir), HooksPaths::of(worktree)?);
-        match paths.users(Scope::Worktree) {
+        match paths.users(ConfigScope::Worktree) {
             // The shared shims already hand over to whatever was in `.git/hooks`.
             Some(earlier) if !holds_shims(worktree, earlier, &folder)? => {
                 setup.write_shims(&hooks, &binary, earlier, &worktrees, notes)?;
@@ -77,7 +77,7 @@ pub(super) fn shared_earlier(main: &Worktree, paths: &HooksPaths) -> Result<Opti
     let hooks = HooksFolder::of(&main.git_dir).hooks;
     // A link leads to tracked files, or out of the repository.
     let writable = !hooks.is_symlink() && (hooks.is_dir() || !hooks.exists());
-    Ok(match paths.users(Scope::Shared) {
+    Ok(match paths.users(ConfigScope::Shared) {
         Some(path) if writable && std::path::Path::new(path) == hooks => None,
         Some(path) => Some(path.to_owned()),
         None if writable => None,

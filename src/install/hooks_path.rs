@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::relay;
-use super::setup::Scope;
+use super::setup::ConfigScope;
 use crate::git::settings::{SETUP_FOLDER, Setting, ValueType, Worktree};
 
 /// The values that a worktree sees, weakest first.
@@ -22,17 +22,17 @@ impl HooksPaths {
     }
 
     /// The strongest lasting one that is not ours: the worktree's own, or one that all worktrees share.
-    pub fn users(&self, scope: Scope) -> Option<&str> {
+    pub fn users(&self, scope: ConfigScope) -> Option<&str> {
         let counts = |setting: &&Setting| {
             setting.scope != "command"
-                && (setting.scope == "worktree") == (scope == Scope::Worktree)
+                && (setting.scope == "worktree") == (scope == ConfigScope::Worktree)
                 && !is_ours(&setting.value)
         };
         self.0.iter().rfind(counts).map(|setting| setting.value.as_str())
     }
 
     /// Whether the user's value comes after ours.
-    pub fn is_overridden(&self, scope: Scope) -> bool {
+    pub fn is_overridden(&self, scope: ConfigScope) -> bool {
         let last = self.0.iter().rfind(|setting| setting.scope == scope.git_name());
         last.is_some_and(|last| !is_ours(&last.value))
     }
@@ -43,7 +43,7 @@ pub fn is_ours(hooks_path: &str) -> bool {
 }
 
 pub fn is_global(hooks_path: &str) -> bool {
-    setup_name(hooks_path) == Some(Scope::Global.folder_name())
+    setup_name(hooks_path) == Some(ConfigScope::Global.folder_name())
 }
 
 fn setup_name(hooks_path: &str) -> Option<&str> {

@@ -11,13 +11,13 @@ use super::disk;
 use crate::{files, text};
 
 #[derive(Default, Serialize, Deserialize)]
-struct Record {
+struct JournalFile {
     version: u32,
-    files: BTreeMap<String, Entry>,
+    files: BTreeMap<String, WrittenFile>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Entry {
+struct WrittenFile {
     /// In hex; absent if there was no such file.
     before: Option<String>,
     /// SHA-256 of what was written.
@@ -29,7 +29,7 @@ struct Entry {
 pub struct Journal {
     pub workdir: PathBuf,
     path: PathBuf,
-    record: Record,
+    record: JournalFile,
 }
 
 impl Journal {
@@ -57,13 +57,13 @@ impl Journal {
         let path = self.inside(name)?;
         let now = files::read(&path)?;
         let folders = path.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
-        let fresh = Entry { before: now.as_ref().map(hex::encode), written: String::new(), folders };
+        let fresh = WrittenFile { before: now.as_ref().map(hex::encode), written: String::new(), folders };
         let kept = self
             .record
             .files
             .get(name)
             .filter(|entry| Some(&entry.written) == now.map(text::sha256).as_ref());
-        let entry = Entry { written: text::sha256(content), ..kept.cloned().unwrap_or(fresh) };
+        let entry = WrittenFile { written: text::sha256(content), ..kept.cloned().unwrap_or(fresh) };
         self.record.files.insert(name.to_owned(), entry);
         self.record.version = 1;
         files::write(&self.path, serde_json::to_vec(&self.record)?)?;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::disk;
-use super::setup::{Scope, Setup};
+use super::setup::{ConfigScope, Setup};
 use crate::git::settings::Worktree;
 use crate::{files, text};
 
@@ -38,7 +38,7 @@ impl Relay {
             let name = format!("{PREFIX}{:.8}", text::sha256(seed.to_le_bytes()));
             Self { original: setup.folder.join(&name), name }
         });
-        let git_folder = if setup.scope == Scope::Worktree { "--git-dir" } else { "--git-common-dir" };
+        let git_folder = if setup.scope == ConfigScope::Worktree { "--git-dir" } else { "--git-common-dir" };
         let script = SCRIPT.replace('\r', "").replace("@GIT_FOLDER@", git_folder);
         let script = script.replace("@SHIMS@", &format!("{}/hooks", setup.scope.folder_name()));
         for folder in [relay.original.clone()].into_iter().chain(relay.copies(worktrees)) {

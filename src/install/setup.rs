@@ -19,14 +19,14 @@ pub const INCLUDE: &str = "includeIf.gitdir:**.path";
 
 /// Who reads one of git's configuration files.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum ConfigScope {
     Global,
     /// All worktrees of one repository.
     Shared,
     Worktree,
 }
 
-impl Scope {
+impl ConfigScope {
     pub fn folder_name(self) -> &'static str {
         match self {
             Self::Global => "xp-hooks-setup-global",
@@ -53,21 +53,21 @@ pub enum ShimPlace {
 
 /// One of a repository's configuration files, with the folder that xp-hooks keeps for it.
 pub struct Setup {
-    pub scope: Scope,
+    pub scope: ConfigScope,
     pub git_config: PathBuf,
     pub folder: PathBuf,
 }
 
 impl Setup {
     pub fn shared(common_dir: &Path) -> Self {
-        Self::new(Scope::Shared, common_dir, "config")
+        Self::new(ConfigScope::Shared, common_dir, "config")
     }
 
     pub fn of_worktree(git_dir: &Path) -> Self {
-        Self::new(Scope::Worktree, git_dir, "config.worktree")
+        Self::new(ConfigScope::Worktree, git_dir, "config.worktree")
     }
 
-    fn new(scope: Scope, git_dir: &Path, config: &str) -> Self {
+    fn new(scope: ConfigScope, git_dir: &Path, config: &str) -> Self {
         let git_dir: PathBuf = git_dir.components().collect();
         Self { scope, git_config: git_dir.join(config), folder: git_dir.join(scope.folder_name()) }
     }
@@ -83,7 +83,7 @@ impl Setup {
     /// Writes our settings, and has git read them last.
     pub fn activate(&self, hooks: &[Hook], binary: &str, place: ShimPlace, paths: &HooksPaths) -> Result<()> {
         let mut text = String::from("# Written by `xp-hooks install`.\n");
-        if self.scope == Scope::Shared {
+        if self.scope == ConfigScope::Shared {
             text += &backstops(hooks, binary, shim::render_backstop)?;
         }
         if place == ShimPlace::Setup {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::hooks_folder::HooksFolder;
 use super::relay::Relay;
-use super::setup::{Scope, Setup};
+use super::setup::{ConfigScope, Setup};
 use super::{Hook, Notes, disk, shim, wrappers};
 use crate::git::settings::Worktree;
 
@@ -76,8 +76,9 @@ impl Setup {
 
     /// The worktrees that read this setup.
     fn readers(&self, worktrees: &[Worktree]) -> Vec<Worktree> {
-        let reads =
-            |tree: &&Worktree| self.scope == Scope::Shared || self.folder.parent() == Some(&tree.git_dir);
+        let reads = |tree: &&Worktree| {
+            self.scope == ConfigScope::Shared || self.folder.parent() == Some(&tree.git_dir)
+        };
         worktrees.iter().filter(reads).cloned().collect()
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::hooks_folder::HooksFolder;
 use super::hooks_path::{self, HooksPaths};
-use super::setup::{Scope, Setup};
+use super::setup::{ConfigScope, Setup};
 use super::{Hook, disk, global, hooks, shim};
 use crate::event::jj;
 use crate::git::Repo;
@@ -56,7 +56,7 @@ pub fn faults(repo: &Repo) -> Result<Vec<Fault>> {
     // Dotfiles, or a bare clone with worktrees, seen without its work tree.
     let is_server = repo.workdir().is_none() && hooks::installed(main)? != Hook::CLIENT;
     let is_global = relies_on_global(repo)?;
-    let mut check = Check {
+    let mut inspection = Inspection {
         main,
         hooks: if is_server { &Hook::SERVER } else { &Hook::CLIENT },
         fix: if is_server { "run `xp-hooks install --server`" } else { REINSTALL },
@@ -65,13 +65,13 @@ pub fn faults(repo: &Repo) -> Result<Vec<Fault>> {
     };
     for worktree in worktrees.iter().filter(|worktree| worktree.workdir.is_none() == repo.workdir().is_none())
     {
-        if is_global { check.global(worktree) } else { check.folder(worktree) }?;
-        check.switches(worktree)?;
+        if is_global { inspection.global(worktree) } else { inspection.folder(worktree) }?;
+        inspection.switches(worktree)?;
     }
-    for binary in std::mem::take(&mut check.binaries) {
-        check.binary(&binary);
+    for binary in std::mem::take(&mut inspection.binaries) {
+        inspection.binary(&binary);
     }
-    Ok(check.faults)
+    Ok(inspection.faults)
 }
 
 /// Whether `install --global` is all that gates this checkout.
@@ -79,7 +79,7 @@ pub fn relies_on_global(repo: &Repo) -> Result<bool> {
     Ok(repo.workdir().is_some() && repo.awaits_install()? && global::holds_policy(repo, &[])?)
 }
 
-struct Check<'a> {
+struct Inspection<'a> {
     main: &'a Worktree,
     hooks: &'a [Hook],
     fix: &'a str,
@@ -87,7 +87,7 @@ struct Check<'a> {
     binaries: Vec<String>,
 }
 
-impl Check<'_> {
+impl Inspection<'_> {
     fn add(&mut self, fault: Fault) {
         if !self.faults.contains(&fault) {
             self.faults.push(fault);
@@ -176,7 +176,7 @@ impl Check<'_> {
     /// The shims must still hand over to the folder that the user's own settings name.
     fn handover(&mut self, worktree: &Worktree, folder: &Path, paths: &HooksPaths) -> Result<()> {
         let shared = hooks::shared_earlier(self.main, paths)?;
-        let wanted = paths.users(Scope::Worktree).map(str::to_owned).or(shared);
+        let wanted = paths.users(ConfigScope::Worktree).map(str::to_owned).or(shared);
         let Some(text) = shim::read(&folder.join(self.hooks[0].name()))? else { return Ok(()) };
         let Some(earlier) = wanted.filter(|wanted| shim::recorded_earlier(&text).as_ref() == Some(wanted))
         else {

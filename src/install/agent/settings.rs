@@ -36,7 +36,7 @@ pub fn parse(bytes: &[u8]) -> Result<Map<String, Value>> {
     if text.trim().is_empty() {
         return Ok(Map::new());
     }
-    serde_json::from_str(&text).context("it is not a JSON object")
+    serde_json::from_str(&text).context("it is not a plain JSON object, with no comments or trailing commas")
 }
 
 /// UTF-8 JSON with the indentation and line ends of `model`.

@@ -14,6 +14,15 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// The text with one space between its words.
+pub fn words(text: &str) -> String {
+    let mut words = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        words.extend([if words.is_empty() { "" } else { " " }, word]);
+    }
+    words
+}
+
 /// The line, from 1, that holds byte `offset`.
 pub fn line_at(bytes: &[u8], offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &bytes[..offset.min(bytes.len())]).count() + 1

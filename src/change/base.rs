@@ -33,35 +33,46 @@ impl Destination {
 
 /// Where a subject stands among the protected branches.
 #[derive(Debug, Clone)]
-pub struct Footing {
+pub struct Baseline {
     pub base: Option<Base>,
     pub destination: Destination,
     /// Tips whose commits have already passed the gates.
     pub published: Vec<Oid>,
     /// Tips whose commits the receiving repository already has.
     pub received: Vec<Oid>,
+    /// Other protected branches, when work ships. Anyone who can push may create one, so its name earns no trust.
+    pub unproven: Vec<Oid>,
 }
 
-impl Footing {
+impl Baseline {
     /// `patterns` are the policy's additions to the protected branches.
     pub fn find(repo: &Repo, subject: &Subject, patterns: &Branches) -> Result<Self> {
         let protected = Protected::find(repo, subject, patterns)?;
+        protected.branches.iter().try_for_each(|branch| repo.learn_ancestry(branch.tip))?;
         match &subject.push {
             Some(push) => of_push(repo, subject, push, protected),
             None => {
                 let name = subject.branch.clone().unwrap_or_else(|| "HEAD".to_owned());
                 let destination = classify(&format!("refs/heads/{name}"), &protected);
                 let mut branches = protected.branches;
-                branches.retain(|branch| branch.remote.is_some() || branch.name != name);
+                // A branch is not its own base, except as far as it came from a remote.
+                if let Some(own) =
+                    branches.iter().position(|branch| branch.remote.is_none() && branch.name == name)
+                {
+                    match repo.last_fetched(&name)?.filter(|_| !protected.remotes.is_empty()) {
+                        Some(tip) => branches[own].tip = tip,
+                        None => _ = branches.remove(own),
+                    }
+                }
                 let published: Vec<Oid> = branches.iter().map(|branch| branch.tip).collect();
                 let base = nearest(repo, subject, branches, &name)?;
-                Ok(Self { base, destination, received: published.clone(), published })
+                Ok(Self { base, destination, received: published.clone(), published, unproven: Vec::new() })
             }
         }
     }
 }
 
-fn of_push(repo: &Repo, subject: &Subject, push: &Push, protected: Protected<'_>) -> Result<Footing> {
+fn of_push(repo: &Repo, subject: &Subject, push: &Push, protected: Protected<'_>) -> Result<Baseline> {
     let mut old = match &push.old {
         OldTip::None => None,
         OldTip::Reported(id) => repo.find_commit(id),
@@ -86,6 +97,7 @@ fn of_push(repo: &Repo, subject: &Subject, push: &Push, protected: Protected<'_>
     for branch in &protected.branches {
         let is_own = match (&push.via, &branch.remote) {
             (Via::Server, _) | (Via::Hook { .. }, Some(_)) => false,
+            (Via::Hook { .. }, None) if remote.is_some() && was_fetched(repo, branch, subject)? => false,
             (_, None) => has_tip(branch)?,
             (Via::Ci { .. }, Some(_)) => protected.is_only_a_default(&branch.name) && has_tip(branch)?,
         };
@@ -129,12 +141,32 @@ fn of_push(repo: &Repo, subject: &Subject, push: &Push, protected: Protected<'_>
         );
     }
 
-    let received =
-        branches.iter().filter(|branch| is_receiver(branch)).map(|branch| branch.tip).chain(old).collect();
+    let is_target = |name: &str| matches!(&destination, Destination::Protected(target) if target == name);
+    let default = protected.default_among(&branches, base.as_ref().map(|_| destination.name()));
+    let ships = matches!(destination, Destination::Protected(_) | Destination::Tag(_));
+    let is_unproven =
+        |branch: &mut Branch| ships && !is_target(&branch.name) && Some(&branch.name) != default.as_ref();
+    let unproven = branches.extract_if(.., is_unproven).map(|branch| branch.tip).collect();
+
+    let mut received = Vec::from_iter(
+        branches.iter().filter(|branch| is_receiver(branch)).map(|branch| branch.tip).chain(old),
+    );
+    for branch in
+        branches.iter().filter(|branch| branch.remote.is_none() && !is_receiver(branch) && remote.is_some())
+    {
+        received.extend(repo.last_fetched(&branch.name)?);
+    }
     let published =
         branches.iter().map(|branch| branch.tip).chain(base.as_ref().map(|base| base.commit)).collect();
     let base = if base.is_some() { base } else { nearest(repo, subject, branches, &name)? };
-    Ok(Footing { base, destination, published, received })
+    Ok(Baseline { base, destination, published, received, unproven })
+}
+
+/// Whether the local `branch` had the judged commit when it came from a remote.
+fn was_fetched(repo: &Repo, branch: &Branch, subject: &Subject) -> Result<bool> {
+    repo.last_fetched(&branch.name)?
+        .zip(subject.tip())
+        .map_or(Ok(false), |(fetched, tip)| repo.contains(fetched, tip))
 }
 
 fn classify(target: &str, protected: &Protected<'_>) -> Destination {
@@ -211,6 +243,9 @@ fn nearest(
 fn closest<'a>(repo: &Repo, tip: Oid, branches: &'a [Branch]) -> Result<Option<&'a Branch>> {
     if branches.iter().all(|branch| branch.tip == branches[0].tip) {
         return Ok(branches.first());
+    }
+    if let Some(holder) = branches.iter().find(|branch| repo.is_known_below(tip, &[branch.tip])) {
+        return Ok(Some(holder));
     }
     let mut dated = Vec::new();
     for (rank, branch) in branches.iter().enumerate() {

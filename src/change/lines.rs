@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Change, HISTORY_LIMIT};
-use crate::git::{Delta, Entry, Repo, Snapshot};
+use crate::git::{Delta, Entry, Oid, Repo, Snapshot};
 
 /// Larger files are compared by id alone.
 const DIFF_LIMIT: u64 = 32 << 20;
@@ -17,7 +17,8 @@ const DIFF_LIMIT: u64 = 32 << 20;
 #[derive(Debug, Clone)]
 pub struct Edit {
     pub digest: EditDigest,
-    pub lines: usize,
+    /// `None` for content that has no lines to compare.
+    pub lines: Option<usize>,
 }
 
 /// An edit's lines hashed with the line above each hunk, and again with the line below.
@@ -65,7 +66,7 @@ impl Edit {
             }
             lines += removed.len() + added.len();
         }
-        Self { digest: EditDigest(hashers.map(short)), lines }
+        Self { digest: EditDigest(hashers.map(short)), lines: Some(lines) }
     }
 
     pub fn of(repo: &Repo, old: Option<Entry>, new: Option<Entry>) -> Result<Self> {
@@ -80,7 +81,7 @@ impl Edit {
         };
         let mut edit = match (content(old)?, content(new)?) {
             (Some(old), Some(new)) => Self::between(&old, &new),
-            _ => Self { digest: EditDigest::whole(&format!("{},{}", label(old), label(new))), lines: 0 },
+            _ => Self { digest: EditDigest::whole(&format!("{},{}", label(old), label(new))), lines: None },
         };
         let mode = |entry: Option<Entry>| entry.map_or(0, |entry| entry.mode);
         if mode(old) != mode(new) {
@@ -110,27 +111,36 @@ impl Patch {
         deltas.into_iter().map(record).collect::<Result<_>>().map(Self)
     }
 
+    /// Whether `deltas` are this change, perhaps on another base.
+    pub fn is(&self, repo: &Repo, deltas: &[Delta]) -> Result<bool> {
+        for delta in deltas {
+            if !self.0.get(&key(&delta.path)).map_or(Ok(false), |file| file.is(repo, delta.old, delta.new))? {
+                return Ok(false);
+            }
+        }
+        Ok(deltas.len() == self.0.len())
+    }
+
     /// The paths, among those `included`, where the change is not what was recorded.
-    pub fn differences(&self, change: &Change<'_>, included: impl Fn(&[u8]) -> bool) -> Result<Vec<String>> {
+    pub fn differences(&self, change: &Change<'_>, included: impl Fn(&Delta) -> bool) -> Result<Vec<String>> {
         let repo = change.repo;
         let mut unseen: BTreeMap<&String, &FilePatch> = self.0.iter().collect();
         let mut differing = Vec::new();
-        for delta in change.deltas()?.iter().filter(|delta| included(&delta.path)) {
-            let same = match unseen.remove(&key(&delta.path)) {
-                Some(file) if file.after == label(delta.new) => true,
-                // On an unchanged original, the same lines in another place are another change.
-                Some(file) if file.before == label(delta.old) => false,
-                Some(file) => file.edit.matches(&Edit::of(repo, delta.old, delta.new)?.digest),
-                None => false,
+        for delta in change.deltas()?.iter().filter(|delta| included(delta)) {
+            // A file that ends up as it was recorded is the same, whatever the base has taken of the edit.
+            let is_same = |file: &FilePatch| {
+                anyhow::Ok(file.after == label(delta.new) || file.is(repo, delta.old, delta.new)?)
             };
-            if !same {
+            if !unseen.remove(&key(&delta.path)).map_or(Ok(false), is_same)? {
                 differing.push(delta.path.to_string());
             }
         }
         // A part that has left the change must have gone into the base, and not been dropped.
         for (name, file) in unseen {
             let path: Vec<u8> = percent_encoding::percent_decode_str(name).collect();
-            if included(&path) && !file.has_shipped(change, &path)? {
+            if included(&Delta { path: path.clone().into(), old: None, new: None })
+                && !file.has_shipped(change, &path)?
+            {
                 differing.push(String::from_utf8_lossy(&path).into_owned());
             }
         }
@@ -138,7 +148,27 @@ impl Patch {
     }
 }
 
+impl Change<'_> {
+    pub fn code_patch(&self) -> Result<Patch> {
+        Patch::record(self.repo, self.code()?)
+    }
+
+    /// The code that the change had at `commit`.
+    pub fn code_patch_at(&self, commit: Oid) -> Result<Patch> {
+        let deltas = self.repo.diff(&self.fork_of(commit)?, &self.repo.snapshot(commit)?)?;
+        Patch::record(self.repo, deltas.iter().filter(|delta| self.is_code(delta)))
+    }
+}
+
 impl FilePatch {
+    /// In the same original, the same lines in another place are another edit.
+    fn is(&self, repo: &Repo, old: Option<Entry>, new: Option<Entry>) -> Result<bool> {
+        if self.before == label(old) {
+            return Ok(self.after == label(new));
+        }
+        Ok(self.edit.matches(&Edit::of(repo, old, new)?.digest))
+    }
+
     /// Whether the base has taken this edit since it was recorded, as it does from the branch below in a stack.
     fn has_shipped(&self, change: &Change<'_>, path: &[u8]) -> Result<bool> {
         let repo = change.repo;
@@ -200,7 +230,7 @@ mod tests {
                 )
             };
             assert!(!insertion(&added, "").digest.matches(&insertion("", &added).digest));
-            assert_eq!(edit(&above, &added).lines, removed.lines().count() + added.lines().count());
+            assert_eq!(edit(&above, &added).lines, Some(removed.lines().count() + added.lines().count()));
             let mut altered = added.clone();
             altered.insert(rng.usize(..added.len()), ' ');
             assert!(!edit(&above, &added).digest.matches(&edit(&above, &altered).digest));

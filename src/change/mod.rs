@@ -3,56 +3,85 @@
 mod base;
 mod lines;
 pub mod message;
+mod passed_before;
 mod protected;
+mod stack;
 mod subject;
-mod twins;
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 
-pub use base::{Base, Destination, Footing};
+pub use base::{Base, Baseline, Destination};
 pub use lines::{Edit, EditDigest, Patch};
-pub use subject::{Push, Stage, Subject};
+pub use subject::{Action, Push, Subject};
+
+pub use crate::policy::Stage;
 
 use crate::git::{Delta, Oid, Repo, Snapshot};
 use crate::policy::{Mode, Policy};
+use crate::shared::Shared;
 
-/// How many published commits are searched for an earlier use of a verdict, or the twin of a patch.
+/// How many published commits are searched for an earlier use of a verdict, or for a patch that has passed before.
 pub const HISTORY_LIMIT: usize = 2000;
 
 /// Clocks differ, but a commit made this many seconds before something does not hold it.
 pub const CLOCK_SLACK: i64 = 7 * 24 * 3600;
+
+/// Whether a file's new content is exactly what `install` makes of its old content.
+pub type IsInstalled = fn(&Repo, &Delta) -> bool;
 
 pub struct Change<'r> {
     pub repo: &'r Repo,
     pub policy: &'r Policy,
     pub subject: Subject,
     pub destination: Destination,
+    pub stage: Stage,
     pub base: Option<Base>,
     /// Tips whose commits count as shipped.
     pub published: Vec<Oid>,
     /// Tips whose commits the receiving repository already has.
     pub received: Vec<Oid>,
+    /// Protected branches whose commits count as shipped only once they are shown to have passed.
+    pub unproven: Vec<Oid>,
+    /// Tips whose commits the rules for each commit have judged already, for another ref of the push.
+    pub settled: Vec<Oid>,
     /// Where the change leaves what is shipped.
     pub fork: Option<Oid>,
     pub fork_files: Snapshot,
+    is_installed: IsInstalled,
     deltas: OnceCell<Vec<Delta>>,
     touched: OnceCell<Vec<Delta>>,
     own: OnceCell<Vec<Oid>>,
     outgoing: OnceCell<Vec<Oid>>,
+    new: OnceCell<Vec<Oid>>,
+    below: OnceCell<Vec<Oid>>,
+    stack_tips: OnceCell<Vec<Oid>>,
 }
 
 impl<'r> Change<'r> {
-    pub fn new(repo: &'r Repo, policy: &'r Policy, subject: Subject, footing: Footing) -> Result<Self> {
-        let Footing { mut base, destination, mut published, mut received } = footing;
+    pub fn new(
+        repo: &'r Repo,
+        policy: &'r Policy,
+        subject: Subject,
+        baseline: Baseline,
+        shared: &Shared,
+        is_installed: IsInstalled,
+    ) -> Result<Self> {
+        let Baseline { mut base, destination, mut published, mut received, mut unproven } = baseline;
+        let stage = match (&subject.action, &destination, policy.settings.mode) {
+            (Action::Commit | Action::Message(_), ..) => Stage::Commit,
+            (_, Destination::Tag(_), _) | (_, Destination::Protected(_), Mode::Branches) => Stage::Ship,
+            _ => Stage::Push,
+        };
         if let (Mode::Trunk, Destination::Tag(_), Some(tip)) =
             (policy.settings.mode, &destination, subject.tip())
         {
             // On a trunk, work ships at a tag, so a release is judged against the one before.
             received.append(&mut published);
-            base = previous_release(repo, tip)?;
+            unproven.clear();
+            base = shared.get::<Releases>().before(repo, tip)?;
             published.extend(base.as_ref().map(|base| base.commit));
         }
         let forks = forks(repo, &subject.tips, &published)?;
@@ -63,10 +92,17 @@ impl<'r> Change<'r> {
             policy,
             subject,
             destination,
+            stage,
             base,
             published,
             received,
+            unproven,
+            settled: Vec::new(),
             fork,
+            is_installed,
+            new: OnceCell::new(),
+            below: OnceCell::new(),
+            stack_tips: OnceCell::new(),
             deltas: OnceCell::new(),
             touched: OnceCell::new(),
             own: OnceCell::new(),
@@ -81,15 +117,14 @@ impl<'r> Change<'r> {
 
     /// The whole change: the judged tree against the fork.
     pub fn deltas(&self) -> Result<&[Delta]> {
-        cached(&self.deltas, || {
+        cached_list(&self.deltas, || {
             self.require_depth().and_then(|()| self.repo.diff(&self.fork_files, self.files()))
         })
     }
 
     /// Fails, with the remedy, where a push is judged and its fork lies beyond a shallow clone's depth.
     fn require_depth(&self) -> Result<()> {
-        let may_be_cut =
-            self.subject.stage == Stage::Push && self.fork.is_none() && !self.published.is_empty();
+        let may_be_cut = self.stage != Stage::Commit && self.fork.is_none() && !self.published.is_empty();
         if may_be_cut && !self.repo.shallow_edges()?.is_empty() {
             self.own_commits()?;
         }
@@ -98,11 +133,11 @@ impl<'r> Change<'r> {
 
     /// What this event adds: at commit, the commit's own edits; at push, the whole change.
     pub fn touched(&self) -> Result<&[Delta]> {
-        cached(&self.touched, || match self.subject.stage {
-            Stage::Message(_) => Ok(Vec::new()),
-            Stage::Commit if self.subject.automatic_merge => Ok(Vec::new()),
-            Stage::Commit => self.authored(&self.subject.tips, self.files()),
-            Stage::Push => {
+        cached_list(&self.touched, || match self.subject.action {
+            Action::Message(_) => Ok(Vec::new()),
+            Action::Commit if self.subject.automatic_merge => Ok(Vec::new()),
+            Action::Commit => self.authored(&self.subject.tips, self.files()),
+            Action::Push => {
                 self.require_depth()?;
                 // Against the base alone, so that a promotion's commands run on all that it brings.
                 let forks = forks(
@@ -115,20 +150,85 @@ impl<'r> Change<'r> {
         })
     }
 
-    /// Whether this event adds code. A commit that only backs the branch's code out again does not.
-    pub fn brings_code(&self) -> Result<bool> {
-        let touches_code = self.touched()?.iter().any(|delta| self.policy.is_code(&delta.path));
-        Ok(touches_code && (self.subject.stage != Stage::Commit || self.fork.is_none() || self.has_code()?))
+    /// What this event brings that has not shipped: at commit, the commit's own edits; at push, the whole change.
+    pub fn brought(&self) -> Result<&[Delta]> {
+        if self.stage == Stage::Commit { self.touched() } else { self.deltas() }
     }
 
-    /// Whether the whole change has code.
+    pub fn is_code(&self, delta: &Delta) -> bool {
+        let is_program =
+            delta.new.is_some_and(|entry| entry.is_executable()) && self.policy.may_be_program(&delta.path);
+        is_program || (self.policy.is_code(&delta.path) && !(self.is_installed)(self.repo, delta))
+    }
+
+    /// The code of the whole change.
+    pub fn code(&self) -> Result<impl Iterator<Item = &Delta>> {
+        Ok(self.deltas()?.iter().filter(|delta| self.is_code(delta)))
+    }
+
     pub fn has_code(&self) -> Result<bool> {
-        Ok(self.deltas()?.iter().any(|delta| self.policy.is_code(&delta.path)))
+        Ok(self.code()?.next().is_some())
+    }
+
+    /// Whether this event adds code. A commit that only backs the branch's code out again does not.
+    pub fn brings_code(&self) -> Result<bool> {
+        Ok(self.brought()?.iter().any(|delta| self.is_code(delta))
+            && (self.fork.is_none() || self.has_code()?))
+    }
+
+    /// The code that the change's size is measured by. With no base, a commit has only itself.
+    pub fn measured_code(&self) -> Result<Vec<&Delta>> {
+        let deltas = if self.fork.is_some() { self.deltas()? } else { self.brought()? };
+        Ok(deltas.iter().filter(|delta| self.is_code(delta)).collect())
+    }
+
+    /// Whether the policy exempts the whole change for its size. A file that has no lines to count is never small.
+    pub fn is_small(&self) -> Result<bool> {
+        let Some(most) = self.policy.settings.exempt.small else { return Ok(false) };
+        let (code, mut lines) = (self.measured_code()?, Some(0));
+        for delta in code.iter().filter(|_| code.len() <= most.files) {
+            lines = lines.zip(Edit::of(self.repo, delta.old, delta.new)?.lines).map(|(sum, more)| sum + more);
+        }
+        Ok(code.len() <= most.files && lines.is_some_and(|lines| lines <= most.lines))
+    }
+
+    /// The trees of all that counts as having used its approvals.
+    pub fn shipped_trees(&self) -> Result<Vec<Snapshot>> {
+        let tips: BTreeSet<&Oid> = self.published.iter().chain(&self.unproven).chain(&self.fork).collect();
+        tips.into_iter().map(|tip| self.repo.snapshot(*tip)).collect()
+    }
+
+    /// Whether the files on disk are this branch's.
+    pub fn is_checked_out(&self) -> bool {
+        match &self.subject.branch {
+            _ if self.subject.push.is_none() => true,
+            Some(branch) => self.repo.current_branch().as_ref() == Some(branch),
+            None => self.repo.head().is_ok_and(|head| head == self.subject.tip()),
+        }
+    }
+
+    /// The change's commits, parents first. With no base that is all history, so only its recent part.
+    pub fn history(&self) -> Result<Vec<Oid>> {
+        if self.fork.is_some() {
+            Ok(self.own_commits()?.to_vec())
+        } else {
+            self.recent_line(self.subject.tip())
+        }
+    }
+
+    /// As [`Change::history`], after the recent commits that it stands on.
+    pub fn history_with_base(&self) -> Result<Vec<Oid>> {
+        Ok([self.recent_line(self.fork)?, self.history()?].concat())
+    }
+
+    fn recent_line(&self, tip: Option<Oid>) -> Result<Vec<Oid>> {
+        let line = self.repo.first_parents(tip).take(HISTORY_LIMIT).map(|commit| Ok(commit?.id));
+        Ok(line.collect::<Result<Vec<_>>>()?.into_iter().rev().collect())
     }
 
     /// The change's commits that are on no protected branch, parents first.
     pub fn own_commits(&self) -> Result<&[Oid]> {
-        cached(&self.own, || self.repo.range(&self.subject.tips, &self.published))
+        cached_list(&self.own, || self.repo.range(&self.subject.tips, &self.published))
     }
 
     pub fn is_own(&self, commit: Oid) -> Result<bool> {
@@ -141,23 +241,24 @@ impl<'r> Change<'r> {
 
     /// The commits that a push hands over, parents first. None at commit.
     pub fn outgoing_commits(&self) -> Result<&[Oid]> {
-        cached(&self.outgoing, || match self.subject.stage {
-            Stage::Push => self.repo.range(&self.subject.tips, &self.received),
+        cached_list(&self.outgoing, || match self.subject.action {
+            Action::Push => self.repo.range(&self.subject.tips, &self.received),
             _ => Ok(Vec::new()),
         })
     }
 
     /// The commits that per-commit rules judge: outgoing, and not someone's published work.
     pub fn new_commits(&self) -> Result<Vec<Oid>> {
-        if self.subject.stage != Stage::Push || self.published.iter().all(|tip| self.received.contains(tip)) {
-            return Ok(self.outgoing_commits()?.to_vec());
+        if self.stage == Stage::Commit {
+            return Ok(Vec::new());
         }
-        self.repo.range(&self.subject.tips, &[&self.received[..], &self.published].concat())
+        let hidden = [&self.received[..], &self.published, &self.settled].concat();
+        Ok(cached(&self.new, || self.repo.range(&self.subject.tips, &hidden))?.clone())
     }
 
     /// Each step that per-commit rules judge: the new commits of a push, or the commit being made.
     pub fn steps(&self) -> Result<Vec<Step>> {
-        if self.subject.stage == Stage::Commit {
+        if self.stage == Stage::Commit {
             return Ok(vec![Step {
                 commit: None,
                 parents: self.subject.tips.clone(),
@@ -242,25 +343,38 @@ fn shipped_files(repo: &Repo, forks: &[Oid]) -> Result<Snapshot> {
     }
 }
 
-fn previous_release(repo: &Repo, tip: Oid) -> Result<Option<Base>> {
-    let mut tagged = HashMap::new();
-    for (name, id) in repo.references("refs/tags/*")? {
-        tagged.extend(repo.peel(id)?.1.map(|commit| (commit, name["refs/tags/".len()..].to_owned())));
-    }
-    for commit in repo.first_parents(Some(tip)).skip(1).take_while(|_| !tagged.is_empty()) {
-        let commit = commit?.id;
-        if let Some(name) = tagged.get(&commit) {
-            return Ok(Some(Base { name: name.clone(), commit }));
+/// Each tagged commit, with a name of its tag.
+#[derive(Default)]
+struct Releases(OnceCell<HashMap<Oid, String>>);
+
+impl Releases {
+    fn before(&self, repo: &Repo, tip: Oid) -> Result<Option<Base>> {
+        let tagged = cached(&self.0, || {
+            let mut tagged = HashMap::new();
+            for (name, id) in repo.references("refs/tags/*")? {
+                tagged.extend(repo.peel(id)?.1.map(|commit| (commit, name["refs/tags/".len()..].to_owned())));
+            }
+            Ok(tagged)
+        })?;
+        for commit in repo.first_parents(Some(tip)).skip(1).take_while(|_| !tagged.is_empty()) {
+            let commit = commit?.id;
+            if let Some(name) = tagged.get(&commit) {
+                return Ok(Some(Base { name: name.clone(), commit }));
+            }
         }
+        Ok(None)
     }
-    Ok(None)
 }
 
 /// `OnceCell::get_or_try_init` is not stable yet.
-pub fn cached<T>(cell: &OnceCell<Vec<T>>, compute: impl FnOnce() -> Result<Vec<T>>) -> Result<&[T]> {
+pub fn cached<T>(cell: &OnceCell<T>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
     if let Some(value) = cell.get() {
         return Ok(value);
     }
     let value = compute()?;
     Ok(cell.get_or_init(|| value))
+}
+
+pub fn cached_list<T>(cell: &OnceCell<Vec<T>>, compute: impl FnOnce() -> Result<Vec<T>>) -> Result<&[T]> {
+    cached(cell, compute).map(Vec::as_slice)
 }

@@ -28,9 +28,11 @@ pub struct Protected<'a> {
     names: Vec<String>,
     /// Those of `names` that are there only because a remote's HEAD points at them.
     by_head: Vec<String>,
+    /// How many of `names` a service, a server or a remote calls its default.
+    stated: usize,
     patterns: &'a Branches,
     pub remotes: Vec<String>,
-    /// The published ones; with no remote, the local ones.
+    /// The published ones; where no remote has one, the local ones.
     pub branches: Vec<Branch>,
 }
 
@@ -59,11 +61,16 @@ impl<'a> Protected<'a> {
                 names.push(name);
             }
         }
+        let stated = names.iter().filter(|name| defaults.contains(name) || by_head.contains(name)).count();
         by_head.retain(|name| {
             !defaults.contains(name) && !ALWAYS.contains(&name.as_str()) && !patterns.matches(name)
         });
-        let mut protected = Self { names, by_head, patterns, remotes, branches: Vec::new() };
-        protected.branches = protected.list(repo)?;
+        let mut protected = Self { names, by_head, stated, patterns, remotes, branches: Vec::new() };
+        protected.branches = protected.list(repo, &Vec::from_iter(protected.remotes.iter().map(Some)))?;
+        // A CI service's checkout must fetch the branch that the service names.
+        if protected.branches.is_empty() && (protected.remotes.is_empty() || defaults.is_empty()) {
+            protected.branches = protected.list(repo, &[None])?;
+        }
         Ok(protected)
     }
 
@@ -75,14 +82,26 @@ impl<'a> Protected<'a> {
         self.by_head.iter().any(|default| default == name)
     }
 
-    fn list(&self, repo: &Repo) -> Result<Vec<Branch>> {
-        let places: Vec<Option<&String>> =
-            if self.remotes.is_empty() { vec![None] } else { self.remotes.iter().map(Some).collect() };
+    /// The project's main line. Where nothing says which that is, a `target` that exists and is named like one.
+    pub fn default_among(&self, branches: &[Branch], target: Option<&str>) -> Option<String> {
+        let is_there =
+            |name: &&String| branches.iter().any(|branch| branch.name == **name) || target == Some(name);
+        let stated = self.names[..self.stated].iter().find(is_there).map(String::as_str);
+        let named = target.filter(|name| ALWAYS[..3].contains(name));
+        stated
+            .or(named)
+            .or(self.names.iter().find(is_there).map(String::as_str))
+            .or(target)
+            .map(str::to_owned)
+            .or_else(|| Some(branches.first()?.name.clone()))
+    }
+
+    fn list(&self, repo: &Repo, places: &[Option<&String>]) -> Result<Vec<Branch>> {
         let prefix =
             |remote: Option<&String>| remote.map_or("refs/heads/".into(), |r| format!("refs/remotes/{r}/"));
         let mut branches = Vec::new();
         for name in &self.names {
-            for &remote in &places {
+            for &remote in places {
                 let tip = repo.reference(&format!("{}{name}", prefix(remote)))?;
                 branches.extend(tip.map(|tip| Branch { remote: remote.cloned(), name: name.clone(), tip }));
             }

@@ -5,8 +5,9 @@ use anyhow::Result;
 use crate::event::{OldTip, Update, Via};
 use crate::git::{Oid, Repo, Snapshot, Tag};
 
+/// What git is doing.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Stage {
+pub enum Action {
     Commit,
     /// The message as git will store it.
     Message(Vec<u8>),
@@ -15,7 +16,7 @@ pub enum Stage {
 
 #[derive(Debug, Clone)]
 pub struct Subject {
-    pub stage: Stage,
+    pub action: Action,
     /// The judged tree.
     pub files: Snapshot,
     /// The judged commit; of the index, the parents that its commit would have.
@@ -44,7 +45,7 @@ impl Subject {
     /// `merged` are the other parents of a clean merge, which git has not yet written down.
     pub fn next_commit(repo: &Repo, merged: Option<&[String]>) -> Result<Self> {
         repo.require_workdir()?;
-        let mut subject = Self { automatic_merge: merged.is_some(), ..Self::head(repo, Stage::Commit)? };
+        let mut subject = Self { automatic_merge: merged.is_some(), ..Self::head(repo, Action::Commit)? };
         for other in merged.unwrap_or_default() {
             subject.tips.push(repo.resolve(other)?);
         }
@@ -52,11 +53,11 @@ impl Subject {
     }
 
     /// What is checked out, without reading the index.
-    pub fn head(repo: &Repo, stage: Stage) -> Result<Self> {
+    pub fn head(repo: &Repo, action: Action) -> Result<Self> {
         let head = repo.head()?;
         let tips = head.into_iter().chain(repo.merge_heads()?).collect();
         let (files, branch) = (repo.snapshot(head)?, repo.current_branch());
-        Ok(Self { stage, files, tips, automatic_merge: false, branch, push: None })
+        Ok(Self { action, files, tips, automatic_merge: false, branch, push: None })
     }
 
     pub fn pushed(repo: &Repo, via: &Via, update: &Update) -> Result<Self> {
@@ -76,7 +77,13 @@ impl Subject {
         let push =
             Push { via: via.clone(), target: update.target.clone(), old: update.old.clone(), object, tags };
         let (files, tips) = (repo.snapshot(tip)?, tip.into_iter().collect());
-        Ok(Self { stage: Stage::Push, files, tips, automatic_merge: false, branch, push: Some(push) })
+        Ok(Self { action: Action::Push, files, tips, automatic_merge: false, branch, push: Some(push) })
+    }
+
+    /// A commit of a protected branch, as CI would have seen it arrive there.
+    pub fn past(repo: &Repo, commit: Oid) -> Result<Self> {
+        let update = Update { target: None, source: None, old: OldTip::None, new: commit.to_string() };
+        Self::pushed(repo, &Via::Ci { default_branch: None }, &update)
     }
 
     pub fn tip(&self) -> Option<Oid> {

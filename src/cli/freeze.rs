@@ -6,10 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::output;
 use crate::finding::Outcome;
-use crate::gates::panel::{self, BOARD, FOLDER, PREFIX};
 use crate::git::Repo;
 use crate::report::inert;
-use crate::{evidence, files, text};
+use crate::workflows::expert_panel::panel::{self, BOARD, FOLDER, PREFIX};
+use crate::{document, files, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,8 +27,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         args.file.canonicalize().with_context(|| format!("cannot read the draft {}", args.file.display()))?;
     ensure!(file.is_file(), "{} is not a file", args.file.display());
     ensure!(
-        file.metadata()?.len() <= evidence::SIZE_LIMIT,
-        "{} is over the limit of 16 MiB for an artifact",
+        file.metadata()?.len() <= document::SIZE_LIMIT,
+        "{} is over the limit of 16 MiB for a document",
         args.file.display()
     );
     let folder = panel_folder(&workdir, &file, args.panel.as_deref())?;

@@ -30,7 +30,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let request = SealRequest { continuing: args.continuing, override_reason: args.reason, key: args.sign };
+    let request =
+        SealRequest { is_continuing: args.continuing, override_reason: args.reason, key: args.sign };
     let seal = || {
         anyhow::ensure!(
             request.override_reason.as_ref().is_none_or(|reason| !reason.trim().is_empty()),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Output, output};
-use crate::evaluate::{self, Standing};
+use crate::evaluate::{self, Overview};
 use crate::finding::{GateResult, Outcome, Report, Status};
 use crate::git::Repo;
 use crate::report::human::{BOLD, DIM, GREEN, Page, RED};
@@ -24,21 +24,21 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if args.policy {
         return print_policy(args.output.format);
     }
-    let standing = match Repo::open().and_then(|repo| evaluate::status(&repo)) {
-        Ok(standing) => standing,
+    let overview = match Repo::open().and_then(|repo| evaluate::status(&repo)) {
+        Ok(overview) => overview,
         Err(error) => return args.output.emit("status", Err(error)),
     };
-    let both = combined(&standing);
+    let both = combined(&overview);
     let outcome = if both.errors.is_empty() { Outcome::Pass } else { Outcome::Error };
     let text = match args.output.format {
-        Format::Human if outcome == Outcome::Pass => table(&standing),
+        Format::Human if outcome == Outcome::Pass => table(&overview),
         Format::Json => {
             let mut all = report::json::render(&both);
-            all["workflows"] = json!(standing.workflows);
-            all["phase"] = json!(standing.phase);
-            all["commit"] = report::json::render(&standing.commit);
-            all["push"] = report::json::render(&standing.push);
-            all["next"] = json!(next_step(&standing));
+            all["workflows"] = json!(overview.workflows);
+            all["phase"] = json!(overview.phase);
+            all["commit"] = report::json::render(&overview.commit);
+            all["push"] = report::json::render(&overview.push);
+            all["next"] = json!(next_step(&overview));
             format!("{all:#}\n")
         }
         _ => return args.output.emit("status", Ok(both)).map(|_| outcome),
@@ -47,8 +47,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
     output::print(&text).map(|()| outcome)
 }
 
-fn combined(standing: &Standing) -> Report {
-    let (commit, push) = (&standing.commit, &standing.push);
+fn combined(overview: &Overview) -> Report {
+    let (commit, push) = (&overview.commit, &overview.push);
     let worse = |(a, b): (&GateResult, &GateResult)| if b.status > a.status { b.clone() } else { a.clone() };
     evaluate::finish(Report {
         action: "status",
@@ -61,23 +61,31 @@ fn combined(standing: &Standing) -> Report {
     })
 }
 
-fn next_step(standing: &Standing) -> String {
-    match standing.next() {
-        Some(finding) if !standing.has_code && standing.commit.outcome() == Outcome::Pass => {
+fn next_step(overview: &Overview) -> String {
+    match overview.next() {
+        Some(finding) if !overview.has_code && overview.commit.outcome() == Outcome::Pass => {
             format!("Write and commit the code. Before it ships: {} ({})", finding.fix, finding.code)
         }
         Some(finding) => format!("{} ({})", finding.fix, finding.code),
-        None => "Nothing is missing: commit and push.".to_owned(),
+        None => match overview.needs.as_deref() {
+            None => "Nothing is missing: commit and push.".to_owned(),
+            Some([]) => "Nothing to do.".to_owned(),
+            Some(needs) => {
+                let steps =
+                    Vec::from_iter(needs.iter().map(|need| format!("For `{}`: {}", need.gate(), need.fix)));
+                format!("Nothing to do. The next change with code will need evidence. {}", steps.join(" "))
+            }
+        },
     }
 }
 
-fn table(standing: &Standing) -> String {
+fn table(overview: &Overview) -> String {
     let mut page = Page::new(output::width(std::io::stdout()));
-    let phase = standing.phase.as_ref().map(|phase| format!(" ({phase})")).unwrap_or_default();
-    page.labelled(DIM, "workflow  ", &format!("{}{phase}", standing.workflows.join(" + ")));
-    for basis in &standing.commit.judged {
+    let phase = overview.phase.as_ref().map(|phase| format!(" ({phase})")).unwrap_or_default();
+    page.labelled(DIM, "workflow  ", &format!("{}{phase}", overview.workflows.join(" + ")));
+    for basis in &overview.commit.judged {
         let mut basis = basis.clone();
-        basis.evidence.extend(standing.push.judged.iter().flat_map(|push| push.evidence.clone()));
+        basis.evidence.extend(overview.push.judged.iter().flat_map(|push| push.evidence.clone()));
         basis.evidence.sort();
         basis.evidence.dedup();
         page.basis(&basis);
@@ -87,11 +95,11 @@ fn table(standing: &Standing) -> String {
         let style = [DIM, GREEN, RED][gate.status as usize];
         format!("{style}{:<9}{style:#}", gate.status.word())
     };
-    for (commit, push) in standing
+    for (commit, push) in overview
         .commit
         .gates
         .iter()
-        .zip(&standing.push.gates)
+        .zip(&overview.push.gates)
         .filter(|(gate, _)| gate.reason != evaluate::NOT_IN_POLICY)
     {
         let telling =
@@ -103,7 +111,7 @@ fn table(standing: &Standing) -> String {
         );
     }
     page.line("");
-    page.labelled(GREEN, "next: ", &next_step(standing).replace('\n', " "));
+    page.labelled(GREEN, "next: ", &next_step(overview).replace('\n', " "));
     page.text
 }
 

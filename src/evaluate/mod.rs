@@ -1,28 +1,34 @@
 //! The one pipeline that every event goes through, and its only effects: running commands, and remembering.
 
+mod evaluation;
+mod proof;
 mod queries;
+mod recording;
+mod results;
 mod rules;
-mod run;
 mod scan;
+mod seal_file;
 mod sealing;
 mod streak;
 
 use anyhow::Result;
 
-pub use queries::{Standing, guard_settings, may_edit, standing_rules, status};
+pub use queries::{Overview, guard_settings, may_edit, standing_rules, status};
+pub use recording::{Recording, record_review, rules_served, specification, with_staged};
 pub use scan::{open_findings, scan, scan_disk, scan_input, waive};
-pub use sealing::{SealRequest, Sealed, seal};
+pub use sealing::{SealRequest, Sealed, seal, seal_as_it_stands};
 pub use streak::escalate;
 
-use crate::change::{Base, Destination, Stage, Subject, message};
-use crate::event::Event;
+use crate::change::{Action, Destination, Stage, Subject, message};
+use crate::event::{Event, Update, Via};
 use crate::finding::{Finding, Outcome, Report};
 use crate::gates::command::Coverage;
 use crate::git::{Oid, Repo, Staging};
 use crate::policy::Source;
 use crate::secrets;
+use crate::shared::Shared;
+use evaluation::Evaluation;
 use rules::Case;
-use run::Run;
 
 pub const NOT_IN_POLICY: &str = "not in the policy";
 
@@ -46,78 +52,115 @@ pub fn judge(repo: &Repo, event: &Event, staging: Option<Staging>, occasion: &Oc
         Event::Message { .. } => "message",
         Event::Push { .. } => "push",
     };
-    let mut report = Report { action, ..Report::default() };
-    let trial = || if let Occasion::Trial(source, _) = occasion { Some(source.clone()) } else { None };
-    let mut clean = CleanRefs::default();
-    let mut judge = |case: Result<Case>| {
-        let judged = case.and_then(|mut case| {
-            clean.hide_from(&mut case);
-            let reported = report.findings.len() + report.waived.len();
-            judge_case(repo, &case, occasion, &mut report)?;
-            if report.findings.len() + report.waived.len() == reported {
-                clean.add(&case);
-            }
-            Ok(())
-        });
-        report.errors.extend(judged.err().map(|error| format!("{error:#}")));
-    };
-    let index = |merged| Case::of_index(repo, staging.unwrap_or_else(Staging::start), merged, trial());
-    let case = |subject: Result<Subject>| Case::of(repo, subject?, trial());
+    let report = Report { action, ..Report::default() };
+    let mut judge =
+        Judge { repo, occasion, shared: Shared::default(), settled: Vec::new(), landed: Vec::new(), report };
+    let index =
+        |merged| Case::of_index(repo, staging.unwrap_or_else(Staging::start), merged, occasion.trial());
     match event {
-        Event::Commit => judge(index(None)),
-        Event::AutomaticMerge(others) => judge(index(Some(others))),
+        Event::Commit => judge.add(index(None)),
+        Event::AutomaticMerge(others) => judge.add(index(Some(others))),
         Event::Message { text, edited } => {
-            judge(case(
-                message::as_stored(repo, text, *edited)
-                    .and_then(|stored| Subject::head(repo, Stage::Message(stored))),
-            ));
+            let subject = message::as_stored(repo, text, *edited)
+                .and_then(|text| Subject::head(repo, Action::Message(text)));
+            judge.add(subject.and_then(|subject| Case::of(repo, subject, occasion.trial())));
         }
-        Event::Push { via, updates } => {
-            for update in updates {
-                judge(case(Subject::pushed(repo, via, update)));
+        Event::Push { via, updates } => judge.push(via, updates),
+    }
+    finish(judge.report)
+}
+
+impl Occasion {
+    fn trial(&self) -> Option<Source> {
+        if let Self::Trial(source, _) = self { Some(source.clone()) } else { None }
+    }
+}
+
+/// Judges each change of one event into one report.
+struct Judge<'a> {
+    repo: &'a Repo,
+    occasion: &'a Occasion,
+    shared: Shared,
+    /// Recent tips whose commits need not be judged one by one again, each with the policy that judged them.
+    settled: Vec<(String, Oid)>,
+    /// The tips that this push puts on protected branches. A tag that goes with them is on shipped work.
+    landed: Vec<Oid>,
+    report: Report,
+}
+
+impl Judge<'_> {
+    const MOST_SETTLED: usize = 32;
+
+    /// Branches go first and then tags, each oldest first, so that little of history is walked twice.
+    fn push(&mut self, via: &Via, updates: &[Update]) {
+        let repo = self.repo;
+        let mut subjects = Vec::from_iter(updates.iter().map(|update| Subject::pushed(repo, via, update)));
+        repo.expect_questions_about(subjects.iter().flatten().filter_map(Subject::tip));
+        subjects.sort_by_cached_key(|subject| {
+            let subject = subject.as_ref().ok()?;
+            let is_branch = subject.push.as_ref()?.target.as_ref()?.starts_with("refs/heads/");
+            Some((!is_branch, repo.commit(subject.tip()?).ok().map(|commit| commit.committed)))
+        });
+        for subject in subjects {
+            self.add(subject.and_then(|subject| Case::of(repo, subject, self.occasion.trial())));
+        }
+    }
+
+    fn add(&mut self, case: Result<Case>) {
+        let failure = case.and_then(|case| self.judge(case)).err();
+        self.report.errors.extend(failure.map(|error| format!("{error:#}")));
+    }
+
+    fn judge(&mut self, mut case: Case) -> Result<()> {
+        let (repo, policy) = (self.repo, case.rules.policy.source.text.clone());
+        if matches!(case.baseline.destination, Destination::Tag(_)) {
+            case.baseline.published.extend(&self.landed);
+        }
+        case.prove(repo, &self.shared)?;
+        let mut change = case.change(repo, &self.shared)?;
+        change.settled =
+            self.settled.iter().filter(|(judge, _)| *judge == policy).map(|(_, tip)| *tip).collect();
+        let coverage = match self.occasion {
+            Occasion::Real => Coverage::Changed,
+            Occasion::Check(coverage) | Occasion::Trial(_, coverage) => *coverage,
+        };
+        let runner = crate::checks::Shell::for_change(&change).covering(coverage);
+        let evaluation = Evaluation::new(&change, &case.rules, &runner, &self.shared);
+        let results = evaluation.run(|_| true)?;
+        results.add_to(&mut self.report);
+
+        // An override belongs to its own ref, and other refs than branches and tags are only searched for secrets.
+        let is_judged = results.notices.iter().all(|notice| notice.code != "policy/override")
+            && !matches!(change.destination, Destination::Other(_));
+        for tip in change.subject.tip().into_iter().filter(|_| is_judged && change.subject.push.is_some()) {
+            self.settled.push((policy.clone(), tip));
+            if self.settled.len() > Self::MOST_SETTLED {
+                self.settled.remove(Self::MOST_SETTLED / 2);
+            }
+            if matches!(change.destination, Destination::Protected(_))
+                && evaluation.context().exempt_branch().is_none()
+            {
+                repo.learn_ancestry(tip)?;
+                self.landed.push(tip);
             }
         }
-    }
-    finish(report)
-}
 
-/// The refs of a push in which nothing was found or waived. Their commits are not read again for another ref
-/// with the same base and policy; a waiver, though, belongs to the ref that holds it.
-#[derive(Default)]
-struct CleanRefs(Vec<(Option<Base>, String, Oid)>);
-
-impl CleanRefs {
-    const MOST_KEPT: usize = 32;
-
-    fn hide_from(&self, case: &mut Case) {
-        let alike = self.0.iter().filter(|(base, policy, _)| {
-            *base == case.footing.base && *policy == case.rules.policy.source.text
-        });
-        case.footing.received.extend(alike.map(|(.., tip)| *tip));
-    }
-
-    fn add(&mut self, case: &Case) {
-        let tip = case.subject.tip().filter(|_| !matches!(case.footing.destination, Destination::Other(_)));
-        self.0.extend(tip.map(|tip| (case.footing.base.clone(), case.rules.policy.source.text.clone(), tip)));
-        if self.0.len() > Self::MOST_KEPT {
-            self.0.remove(Self::MOST_KEPT / 2);
+        let goes_through = matches!(self.occasion, Occasion::Real) && self.report.outcome() == Outcome::Pass;
+        let reliance = if goes_through { results.into_reliance() } else { results.into_reliance().unused() };
+        let begins_stack = goes_through
+            && change.stage == Stage::Commit
+            && !evaluation.context().evidence.records_stack(&reliance.uses)?;
+        if begins_stack
+            && repo.commit_takes_additions()
+            && let Some(path) = sealing::record_stack(repo, &case, &self.shared)?
+        {
+            let message = "This branch shares evidence with the one under it. A seal that says so is added to this commit.";
+            self.report.findings.push(Finding::warning("policy/continued", message, "Nothing.").at(path));
         }
-    }
-}
-
-fn judge_case(repo: &Repo, case: &Case, occasion: &Occasion, report: &mut Report) -> Result<()> {
-    let (change, rules) = (case.change(repo, case.subject.stage.clone())?, &case.rules);
-    let coverage = match occasion {
-        Occasion::Real => Coverage::Changed,
-        Occasion::Check(coverage) | Occasion::Trial(_, coverage) => *coverage,
-    };
-    let runner = crate::checks::Shell::for_change(&change).covering(coverage);
-    let outcome = Run::new(&change, rules, &runner).all_gates(|_| true)?;
-    outcome.add_to(report);
-    match occasion {
-        Occasion::Trial(..) => Ok(()),
-        Occasion::Check(_) => outcome.remember(false),
-        Occasion::Real => outcome.remember(report.outcome() == Outcome::Pass),
+        if change.subject.is_local() && !matches!(self.occasion, Occasion::Trial(..)) {
+            reliance.remember(&change)?;
+        }
+        Ok(())
     }
 }
 

@@ -2,22 +2,24 @@
 
 use anyhow::Result;
 
-use crate::change::{Change, Footing, HISTORY_LIMIT, Stage, Subject};
+use super::proof;
+use crate::change::{Action, Baseline, Change, HISTORY_LIMIT, Stage, Subject};
 use crate::gates::Rules;
 use crate::git::{Oid, Repo, Snapshot, Staging};
 use crate::policy::{Branches, FILE, GITLEAKS_FILE, Origin, Source};
+use crate::shared::Shared;
 
 /// A subject with its base and the rules that judge it.
 pub(super) struct Case {
     pub subject: Subject,
-    pub footing: Footing,
+    pub baseline: Baseline,
     pub rules: Rules,
 }
 
 impl Case {
     pub fn of(repo: &Repo, subject: Subject, trial: Option<Source>) -> Result<Self> {
-        let (footing, rules) = in_force(repo, &subject, trial)?;
-        Ok(Self { subject, footing, rules })
+        let (baseline, rules) = in_force(repo, &subject, trial)?;
+        Ok(Self { subject, baseline, rules })
     }
 
     /// Finds the rules while git is still listing the index, and again only if what is staged could alter them.
@@ -31,47 +33,88 @@ impl Case {
         let early = in_force(repo, &head, trial.clone());
         let subject = Subject { files: staging.finish(repo)?, ..head };
         match early {
-            Ok((footing, rules)) if ![FILE, GITLEAKS_FILE].iter().any(|file| subject.files.stages(file)) => {
-                Ok(Self { subject, footing, rules })
+            Ok((baseline, rules)) if ![FILE, GITLEAKS_FILE].iter().any(|file| subject.files.stages(file)) => {
+                Ok(Self { subject, baseline, rules })
             }
             _ => Self::of(repo, subject, trial),
         }
     }
 
-    pub fn change<'a>(&'a self, repo: &'a Repo, stage: Stage) -> Result<Change<'a>> {
-        Change::new(repo, &self.rules.policy, Subject { stage, ..self.subject.clone() }, self.footing.clone())
+    pub fn change<'a>(&'a self, repo: &'a Repo, shared: &Shared) -> Result<Change<'a>> {
+        self.change_of(self.subject.clone(), repo, shared)
+    }
+
+    /// What is staged, as if it had been committed and were now at `stage`.
+    pub fn rehearsal_of<'a>(&'a self, stage: Stage, repo: &'a Repo, shared: &Shared) -> Result<Change<'a>> {
+        let mut change =
+            self.change_of(Subject { action: Action::Push, ..self.subject.clone() }, repo, shared)?;
+        change.stage = stage;
+        Ok(change)
+    }
+
+    fn change_of<'a>(&'a self, subject: Subject, repo: &'a Repo, shared: &Shared) -> Result<Change<'a>> {
+        Change::new(repo, &self.rules.policy, subject, self.baseline.clone(), shared, crate::install::wrote)
+    }
+
+    /// Counts as shipped what the change takes from other protected branches, as far as that has passed.
+    pub fn prove(&mut self, repo: &Repo, shared: &Shared) -> Result<()> {
+        if self.baseline.unproven.is_empty() {
+            return Ok(());
+        }
+        let change = self.change(repo, shared)?;
+        let has_policy = |tip: &Oid| anyhow::Ok(repo.entry(&repo.snapshot(*tip)?, FILE)?.is_some());
+        let any_has_policy = |tips: &[Oid]| {
+            anyhow::Ok(tips.iter().map(has_policy).collect::<Result<Vec<_>>>()?.contains(&true))
+        };
+        // Where the gates are only now arriving from another branch, nothing could have judged its past.
+        let is_adoption = !any_has_policy(&change.published)? && any_has_policy(&change.unproven)?;
+        let merged = proof::merged_in(&change)?;
+        let proven = if is_adoption { merged } else { proof::proven(&change, &self.rules, shared, &merged)? };
+        for tip in proven {
+            repo.learn_ancestry(tip)?;
+            self.baseline.published.push(tip);
+            self.baseline.received.push(tip);
+        }
+        Ok(())
     }
 }
 
 /// The subject's base and the rules that judge it. `trial` stands in for the base's policy.
-pub(super) fn in_force(repo: &Repo, subject: &Subject, trial: Option<Source>) -> Result<(Footing, Rules)> {
-    let footing = Footing::find(repo, subject, &Branches::default())?;
-    let load = |footing: &Footing| trial.clone().map_or_else(|| load(repo, subject, footing), Rules::parse);
-    let rules = load(&footing)?;
+pub(super) fn in_force(repo: &Repo, subject: &Subject, trial: Option<Source>) -> Result<(Baseline, Rules)> {
+    let baseline = Baseline::find(repo, subject, &Branches::default())?;
+    let load =
+        |baseline: &Baseline| trial.clone().map_or_else(|| load(repo, subject, baseline), Rules::parse);
+    let rules = load(&baseline)?;
     if rules.policy.settings.protected.is_empty() {
-        return Ok((footing, rules));
+        return Ok((baseline, rules));
     }
     // The policy names more protected branches, one of which may be the nearer base.
-    let widened = Footing::find(repo, subject, &rules.policy.settings.protected)?;
-    let rules = if widened.base == footing.base { rules } else { load(&widened)? };
+    let widened = Baseline::find(repo, subject, &rules.policy.settings.protected)?;
+    let rules = if widened.base == baseline.base { rules } else { load(&widened)? };
     Ok((widened, rules))
 }
 
-fn load(repo: &Repo, subject: &Subject, footing: &Footing) -> Result<Rules> {
+fn load(repo: &Repo, subject: &Subject, baseline: &Baseline) -> Result<Rules> {
     let judged = || Source::at(repo, Origin::Tree(subject.files.clone()), "in this change");
     let mut committed: Vec<(Oid, String)> =
-        footing.base.iter().map(|base| (base.commit, format!("on {}", base.name))).collect();
+        baseline.base.iter().map(|base| (base.commit, format!("on {}", base.name))).collect();
     // A protected branch cut from before the policy existed is no way out of it.
-    committed
-        .extend(footing.published.iter().map(|tip| (*tip, format!("on a protected branch, at {tip:.7}"))));
     committed.extend(
-        subject.tip().filter(|_| subject.stage != Stage::Push).map(|head| (head, "at HEAD".to_owned())),
+        baseline
+            .published
+            .iter()
+            .chain(&baseline.unproven)
+            .map(|tip| (*tip, format!("on a protected branch, at {tip:.7}"))),
+    );
+    committed.extend(
+        subject.tip().filter(|_| subject.action != Action::Push).map(|head| (head, "at HEAD".to_owned())),
     );
     for (commit, place) in committed {
         let Some(source) = Source::at(repo, Origin::Tree(repo.snapshot(commit)?), &place)? else { continue };
         return Rules::parse(source).or_else(|broken| {
             // The message hook does not read the index; the commit that it belongs to has been judged already.
-            let repair = if matches!(subject.stage, Stage::Message(_)) { on_disk(repo)? } else { judged()? };
+            let repair =
+                if matches!(subject.action, Action::Message(_)) { on_disk(repo)? } else { judged()? };
             let repair = repair.map_or_else(|| Source::fallback(repo, subject.files.clone()), Ok)?;
             let Ok(repair) = Rules::parse(repair) else {
                 return Err(
@@ -87,7 +130,7 @@ fn load(repo: &Repo, subject: &Subject, footing: &Footing) -> Result<Rules> {
     match judged()?.map_or_else(|| on_disk(repo), |source| Ok(Some(source)))? {
         Some(source) => Rules::parse(source),
         None => {
-            let base = footing.base.as_ref().map(|base| repo.snapshot(base.commit)).transpose()?;
+            let base = baseline.base.as_ref().map(|base| repo.snapshot(base.commit)).transpose()?;
             Rules::parse(Source::fallback(repo, base.unwrap_or_else(|| subject.files.clone()))?)
         }
     }

@@ -8,7 +8,7 @@ use bstr::BString;
 use jiff::civil::Date;
 
 use super::{finish, rules};
-use crate::change::{Base, Stage, Subject};
+use crate::change::{Action, Base, Subject};
 use crate::finding::{Basis, Finding, GateResult, Report, Status};
 use crate::gates::secret::waivers::{self, Waiver};
 use crate::gates::secret::{Progress, ScanRequest, Secret, Target};
@@ -104,8 +104,8 @@ impl Terms {
 
     fn committed(repo: &Repo, trial: Option<Source>) -> Result<Self> {
         let is_trial = trial.is_some();
-        let head = Subject::head(repo, Stage::Commit)?;
-        let (footing, rules) = rules::in_force(repo, &head, trial)?;
+        let head = Subject::head(repo, Action::Commit)?;
+        let (baseline, rules) = rules::in_force(repo, &head, trial)?;
 
         // A bare or sparse repository lacks its waivers on disk.
         let is_partial =
@@ -115,9 +115,9 @@ impl Terms {
         let places = committed.into_iter().chain(disk.clone()).collect();
         let (origin, disk) = (&rules.policy.source.origin, disk.filter(|_| !is_trial));
         // With no base there is nothing to loosen, so a first `.gitleaks.toml` counts before it is committed.
-        let is_first = origin.read(repo, GITLEAKS_FILE)?.is_none() && footing.base.is_none();
+        let is_first = origin.read(repo, GITLEAKS_FILE)?.is_none() && baseline.base.is_none();
         let configuration = disk.as_ref().filter(|_| is_first).unwrap_or(origin).clone();
-        Ok(Self { rules, base: footing.base, configuration, places, disk, faults: Faults::default() })
+        Ok(Self { rules, base: baseline.base, configuration, places, disk, faults: Faults::default() })
     }
 
     fn of_folder(repo: &Repo, folder: &Path, trial: Option<Source>) -> Result<Self> {

@@ -1,28 +1,25 @@
 //! `seal`: validates the evidence, and stages a record of it that CI can judge.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use jiff::{SignedDuration, Timestamp};
+use anyhow::Result;
 
-use super::finish;
+use super::evaluation::Evaluation;
 use super::rules::Case;
-use super::run::{Results, Run};
-use crate::change::{Change, Patch, Stage};
+use super::{finish, seal_file};
+use crate::approval::seal::Record;
+use crate::approval::{Reliance, View};
+use crate::change::{Change, Stage};
 use crate::checks::Shell;
-use crate::evidence::seal::{self, Record};
-use crate::evidence::{Evidence, Seal, View, signature};
-use crate::files;
 use crate::finding::{Finding, Outcome, Report};
 use crate::gates::{Kind, Rules};
 use crate::git::{Repo, Staging};
-use crate::policy::Purpose;
+use crate::policy::{Purpose, Storage};
+use crate::shared::Shared;
 
 #[derive(Debug, Default)]
 pub struct SealRequest {
-    pub continuing: bool,
+    pub is_continuing: bool,
     pub override_reason: Option<String>,
     /// A private key, or the public half of one that an agent holds.
     pub key: Option<PathBuf>,
@@ -35,36 +32,41 @@ pub enum Sealed {
     Staged(String),
 }
 
-/// The report's warnings are what a push will still need.
-pub fn seal(repo: &Repo, request: &SealRequest) -> Result<(Sealed, Report)> {
-    let case = Case::of_index(repo, Staging::start(), None, None)?;
-    let (change, as_push, rules) =
-        (case.change(repo, Stage::Commit)?, case.change(repo, Stage::Push)?, &case.rules);
-    let mut report = Report { action: "seal", ..Report::default() };
-    let mut record = Record { override_reason: request.override_reason.clone(), ..Record::new() };
+/// The staged change, as it would be committed and as it would then ship.
+pub(super) struct Sealer<'a> {
+    at_commit: Change<'a>,
+    at_ship: Change<'a>,
+    rules: &'a Rules,
+    runner: Shell<'a>,
+    shared: &'a Shared,
+    view: View,
+    is_continuing: bool,
+}
 
-    let runner = Shell::idle(repo);
-    let run = Run::new(&change, rules, &runner);
-    let evidence = run.evidence(View::Committed);
+/// The report's warnings are what shipping will still need.
+pub fn seal(repo: &Repo, request: &SealRequest) -> Result<(Sealed, Report)> {
+    let (case, shared) = (Case::of_index(repo, Staging::start(), None, None)?, Shared::default());
+    let sealer =
+        Sealer { is_continuing: request.is_continuing, ..Sealer::new(repo, &case, &shared, View::Disk)? };
+    let evaluation = sealer.evaluation(&sealer.at_commit);
+    let evidence = evaluation.context().evidence;
+    let mut override_reason = request.override_reason.clone();
     // A signature on an overridden change is for the override.
     if let Some(last) =
-        evidence.own_seals()?.last().filter(|_| request.key.is_some() && record.override_reason.is_none())
+        evidence.own_seals()?.last().filter(|_| request.key.is_some() && override_reason.is_none())
         && evidence.covers(&last.record, Purpose::Override)?
     {
-        record.override_reason.clone_from(&last.record.override_reason);
+        override_reason.clone_from(&last.record.override_reason);
     }
-    if record.override_reason.is_none() {
-        let sealer = Sealer { change: &change, as_push: &as_push, rules, request };
-        (record, report) = sealer.gather(true)?;
-        if report.outcome() == Outcome::Blocked && !change.has_code()? {
-            // With no code there is no approval to ask for, but there may be other evidence, or a signature, to record.
-            let (plain, its_report) = sealer.gather(false)?;
-            if request.key.is_some() || !plain.artifacts.is_empty() {
-                (record, report) = (plain, its_report);
-            }
+
+    let (mut record, mut report) = match override_reason {
+        None => sealer.gather(request)?,
+        Some(_) => {
+            (Record { override_reason, ..Record::default() }, Report { action: "seal", ..Report::default() })
         }
-    } else if !rules.policy.settings.allow_override {
-        let message = format!("{} does not allow overrides.", rules.policy.source.label);
+    };
+    if record.override_reason.is_some() && !case.rules.policy.settings.allow_override {
+        let message = format!("{} does not allow overrides.", case.rules.policy.source.label);
         report.findings.push(Finding::error(
             "policy/override",
             message,
@@ -75,125 +77,108 @@ pub fn seal(repo: &Repo, request: &SealRequest) -> Result<(Sealed, Report)> {
         return Ok((Sealed::Refused, finish(report)));
     }
     if request.key.is_some() || record.override_reason.is_some() {
-        record.change = Some(Patch::record(
-            repo,
-            change.deltas()?.iter().filter(|delta| evidence.concerns(Purpose::Override, &delta.path)),
-        )?);
+        record.change = Some(evidence.whole_change()?);
     }
-    Ok((write(&change, &evidence, record, request.key.as_deref())?, finish(report)))
+    Ok((seal_file::stage(&evidence, record, request.key.as_deref())?, finish(report)))
 }
 
-struct Sealer<'a> {
-    change: &'a Change<'a>,
-    as_push: &'a Change<'a>,
-    rules: &'a Rules,
-    request: &'a SealRequest,
+/// Seals whatever ignored evidence the gates rely on, if there is any, however much is still missing.
+pub fn seal_as_it_stands(repo: &Repo) -> Result<Sealed> {
+    let (case, shared) = (Case::of_index(repo, Staging::start(), None, None)?, Shared::default());
+    let sealer = Sealer::new(repo, &case, &shared, View::Disk)?;
+    let mut reliance = sealer.rehearse(&sealer.at_commit)?;
+    reliance.absorb(sealer.rehearse(&sealer.at_ship)?);
+    reliance.remember(&sealer.at_ship)?;
+    let record = reliance.record(&sealer.at_ship);
+    if (record.documents.is_empty() && record.stacked.is_none())
+        || case.rules.policy.settings.evidence == Storage::Local
+    {
+        return Ok(Sealed::Nothing);
+    }
+    seal_file::stage(&sealer.evaluation(&sealer.at_commit).context().evidence, record, None)
 }
 
-impl Sealer<'_> {
-    /// What a commit needs must hold. What only a push needs is recorded as it is, and reported if it falls short.
-    fn gather(&self, for_code: bool) -> Result<(Record, Report)> {
-        let runner = Shell::idle(self.change.repo);
-        let judge = |change, view| {
-            let mut run = Run::new(change, self.rules, &runner);
-            (run.rehearsal, run.continuing, run.view) = (for_code, self.request.continuing, view);
-            run.all_gates(|kind| kind == Kind::Evidence)
-        };
-        let report_of = |results: &Results<'_>| {
-            let mut report = Report { action: "seal", ..Report::default() };
-            results.add_to(&mut report);
-            report
-        };
-        let (mut record, for_commit) = (Record::new(), judge(self.change, None)?);
-        if report_of(&for_commit).outcome() != Outcome::Pass {
-            return Ok((record, report_of(&for_commit)));
+/// Adds a seal to the commit being made, which says what its branch shares with the one under it.
+/// Nothing else of a stack outlasts a squash, so without it main would turn red once both had merged.
+pub(super) fn record_stack(repo: &Repo, case: &Case, shared: &Shared) -> Result<Option<String>> {
+    let sealer = Sealer::new(repo, case, shared, View::Sealed)?;
+    let mut reliance = sealer.rehearse(&sealer.at_commit)?;
+    reliance.absorb(sealer.rehearse(&sealer.at_ship)?);
+    reliance.uses.iter_mut().for_each(|used| used.is_stacked &= used.approval.scope.code.is_none());
+    let evaluation = sealer.evaluation(&sealer.at_commit);
+    let evidence = evaluation.context().evidence;
+    if evidence.records_stack(&reliance.uses)? {
+        return Ok(None);
+    }
+    Ok(match seal_file::stage(&evidence, reliance.record(&sealer.at_ship), None)? {
+        Sealed::Staged(path) => Some(path),
+        _ => None,
+    })
+}
+
+impl<'a> Sealer<'a> {
+    fn new(repo: &'a Repo, case: &'a Case, shared: &'a Shared, view: View) -> Result<Self> {
+        let (at_commit, at_ship) =
+            (case.change(repo, shared)?, case.rehearsal_of(Stage::Ship, repo, shared)?);
+        Ok(Self {
+            at_commit,
+            at_ship,
+            rules: &case.rules,
+            runner: Shell::idle(repo),
+            shared,
+            view,
+            is_continuing: false,
+        })
+    }
+
+    fn evaluation<'e>(&'e self, change: &'e Change<'e>) -> Evaluation<'e> {
+        let mut evaluation = Evaluation::new(change, self.rules, &self.runner, self.shared);
+        (evaluation.view, evaluation.is_continuing, evaluation.is_rehearsal) =
+            (self.view, self.is_continuing, true);
+        evaluation
+    }
+
+    fn rehearse(&self, change: &Change<'_>) -> Result<Reliance> {
+        let evaluation = self.evaluation(change);
+        let results = evaluation.run(|kind| kind == Kind::Evidence)?;
+        let errors = results.report("seal").errors;
+        anyhow::ensure!(errors.is_empty(), "{}", errors.join("; "));
+        Ok(results.into_reliance())
+    }
+
+    /// What a commit needs must hold. What only shipping needs is recorded as it is, and reported if it falls short.
+    fn gather(&self, request: &SealRequest) -> Result<(Record, Report)> {
+        let (mut for_commit, mut for_ship) =
+            (self.evaluation(&self.at_commit), self.evaluation(&self.at_ship));
+        let is_evidence = |kind| kind == Kind::Evidence;
+        let mut committed = for_commit.run(is_evidence)?;
+        let refusal = Some(committed.report("seal")).filter(|report| report.outcome() != Outcome::Pass);
+        if let Some(refusal) = &refusal {
+            // With no code there is no approval to ask for, but there may be other evidence, or a signature, to record.
+            (for_commit.is_rehearsal, for_ship.is_rehearsal) = (false, false);
+            committed = for_commit.run(is_evidence)?;
+            if self.at_commit.has_code()? || !committed.passes() {
+                return Ok((Record::default(), refusal.clone()));
+            }
         }
-        let disk_is_other_work = for_commit.gates.iter().any(|gate| gate.view == View::SealFirst);
-        let mut for_push =
-            judge(self.as_push, Some(if disk_is_other_work { View::SealFirst } else { View::DiskFirst }))?;
-        for gate in &mut for_push.gates {
+        let mut shipped = for_ship.run(is_evidence)?;
+        for gate in &mut shipped.gates {
             gate.judgement
                 .findings
-                .retain(|finding| self.request.key.is_none() || finding.code != "review/unsigned");
+                .retain(|finding| request.key.is_none() || finding.code != "review/unsigned");
             if !gate.judgement.findings.iter().any(|finding| finding.code.ends_with("/corrupt")) {
                 gate.demote();
             }
         }
-
-        let folders = [self.change.repo.workdir().map(Path::to_owned), std::env::home_dir()];
-        let folders: Vec<String> =
-            folders.iter().flatten().map(|folder| folder.to_string_lossy().into_owned()).collect();
-        for results in for_code.then_some(&for_commit).into_iter().chain([&for_push]) {
-            results.gates.iter().for_each(|gate| gate.trail.seal_into(&mut record, &folders));
-            results.remember(false)?;
+        let (report, mut reliance) = (shipped.report("seal"), shipped.into_reliance());
+        if refusal.is_none() {
+            reliance.absorb(committed.into_reliance());
         }
-        Ok((record, report_of(&for_push)))
+        reliance.remember(&self.at_ship)?;
+        let record = reliance.record(&self.at_ship);
+        Ok(match refusal {
+            Some(refusal) if request.key.is_none() && record.documents.is_empty() => (record, refusal),
+            _ => (record, report),
+        })
     }
-}
-
-fn write(
-    change: &Change<'_>,
-    evidence: &Evidence<'_>,
-    mut record: Record,
-    key: Option<&Path>,
-) -> Result<Sealed> {
-    let (repo, workdir, earlier) = (change.repo, change.repo.require_workdir()?, evidence.own_seals()?);
-    if record == Record::new() {
-        return Ok(Sealed::Nothing);
-    }
-    let says_the_same =
-        |last: &&Seal| Record { sealed_at: record.sealed_at, ..last.record.clone() } == record;
-    if let Some(last) = earlier.last().filter(says_the_same).filter(|_| key.is_none()) {
-        return Ok(Sealed::Unchanged(last.path.clone()));
-    }
-    // Names order seals, so a slow clock must not put this one before another.
-    let latest = repo.names(change.files(), seal::FOLDER)?.iter().rev().find_map(|name| seal::stamp(name));
-    let now = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
-    record.sealed_at = latest.map_or(now, |latest| now.max(latest + SignedDuration::from_millis(1)));
-    record.signature = key.map(|key| sign(&record.signed_bytes()?, key)).transpose()?;
-
-    let path = record.path()?;
-    files::write(&workdir.join(&path), serde_json::to_string_pretty(&record)? + "\n")?;
-    repo.stage_as_on_disk(&[workdir.join(&path)])
-        .inspect_err(|_| _ = std::fs::remove_file(workdir.join(&path)))?;
-    let mut parents = Vec::new();
-    for tip in &change.subject.tips {
-        parents.push(repo.snapshot(*tip)?);
-    }
-    // A plain seal that was never committed is replaced, in case it holds something that should not be.
-    let is_plain = |old: &&Seal| {
-        old.record.signature.is_none()
-            && old.record.override_reason.is_none()
-            && record.override_reason.is_none()
-    };
-    for old in earlier.iter().filter(is_plain) {
-        if parents.iter().all(|files| repo.entry(files, &old.path).is_ok_and(|entry| entry.is_none())) {
-            if workdir.join(&old.path).exists() {
-                std::fs::remove_file(workdir.join(&old.path))
-                    .with_context(|| format!("cannot replace {}", old.path))?;
-            }
-            repo.stage_as_on_disk(&[workdir.join(&old.path)])?;
-        }
-    }
-    Ok(Sealed::Staged(path))
-}
-
-/// `ssh-keygen` knows every way of holding a key: files, passphrases, agents and security keys.
-fn sign(message: &[u8], key: &Path) -> Result<String> {
-    ensure!(
-        key.is_file(),
-        "{} is not a key file; give a private key, or the .pub file of a key in your agent",
-        key.display()
-    );
-    let mut file = tempfile::NamedTempFile::new()?;
-    file.write_all(message)?;
-    let mut command = Command::new("ssh-keygen");
-    command
-        .args(["-q", "-Y", "sign", "-n", signature::NAMESPACE, "-f"])
-        .arg(key)
-        .stdin(file.reopen()?)
-        .stderr(Stdio::inherit());
-    let output = command.output().context("cannot run ssh-keygen; install OpenSSH 8.1 or later")?;
-    ensure!(output.status.success(), "ssh-keygen could not sign with {}", key.display());
-    Ok(String::from_utf8(output.stdout)?)
 }

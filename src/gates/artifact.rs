@@ -11,9 +11,10 @@ use serde_json_path::JsonPath;
 use super::context::at_severity;
 use super::message::Pattern;
 use super::{Context, Gate, Judgement, Kind};
-use crate::evidence::{Artifact, Format, markdown};
+use crate::approval::{Folder, Reliance, Requirement};
+use crate::document::{Data, Document, Format, Markdown, markdown};
 use crate::finding::{Code, Finding};
-use crate::policy::{Branches, Enforcement, Moment, Paths};
+use crate::policy::{Branches, Enforcement, Paths, Stage};
 use crate::text;
 
 /// Any other file that a workflow must produce.
@@ -29,8 +30,10 @@ pub struct Artifacts {
 struct Rule {
     /// Where the file is; patterns start at the top of the repository. Every file found must pass.
     paths: Vec<String>,
+    /// The table under `[work]` whose folders `{work}` stands for; any, if not given.
+    work: Option<String>,
     /// When it is checked.
-    on: Vec<Moment>,
+    on: Vec<Stage>,
     /// The changed paths that call for it; any code, if empty.
     when_changed: Paths,
     /// The branches, committed on or pushed to, that call for it; all, if empty.
@@ -56,7 +59,8 @@ impl Default for Rule {
     fn default() -> Self {
         Self {
             paths: Vec::new(),
-            on: vec![Moment::Commit, Moment::Push],
+            work: None,
+            on: vec![Stage::Commit, Stage::Push],
             when_changed: Paths::default(),
             branches: Branches::default(),
             required: true,
@@ -116,6 +120,8 @@ impl From<Query> for String {
     }
 }
 
+/// Queries work on a form of the data that takes several times its memory.
+const MOST_QUERIED: usize = 1_000_000;
 const WRITE_IT: &str = "Follow the finding's fix, which comes from the policy.";
 
 impl Gate for Artifacts {
@@ -152,11 +158,14 @@ impl Gate for Artifacts {
     }
 
     fn check(&self, cx: &Context<'_>) -> Result<Judgement> {
-        let (mut findings, mut checked) = (Vec::new(), Vec::new());
+        let (mut findings, mut checked, mut reliance) = (Vec::new(), Vec::new(), Reliance::default());
         for (name, rule) in &self.files {
             if rule.is_due(cx)? {
                 checked.push(name);
-                findings.extend(at_severity(Self::NAME, rule.severity, rule.judge(cx))?);
+                for folder in cx.folders_named_in(&rule.paths, rule.work.as_deref())? {
+                    let found = rule.judge(cx, folder.as_ref(), &mut reliance);
+                    findings.extend(at_severity(Self::NAME, rule.severity, found)?);
+                }
             }
         }
         if checked.is_empty() {
@@ -169,7 +178,7 @@ impl Gate for Artifacts {
                 &Vec::from_iter(rules.flat_map(|rule| rule.paths.clone())),
             );
         }
-        Ok(Judgement::of(findings, format!("in order: {}", text::list(checked))))
+        Ok(Judgement::owing(findings, format!("in order: {}", text::list(checked)), reliance))
     }
 }
 
@@ -177,70 +186,84 @@ impl Rule {
     fn is_due(&self, cx: &Context<'_>) -> Result<bool> {
         let name = cx.change.destination.name();
         let on_branch =
-            self.branches.is_empty() || self.branches.matches(name) || (cx.rehearsal && !cx.at_commit());
-        if self.severity == Enforcement::Off || !on_branch || !cx.is_at(&self.on)? {
+            self.branches.is_empty() || self.branches.matches(name) || (cx.is_rehearsal && !cx.at_commit());
+        if self.severity == Enforcement::Off || !on_branch || !cx.is_at(&self.on) {
             return Ok(false);
         }
         if self.when_changed.is_empty() {
             return Ok(cx.exemption()?.is_none());
         }
-        cx.asked_for_code.set(cx.asked_for_code.get() || cx.change.brings_code()?);
-        let is_changed = cx.change.touched()?.iter().any(|delta| self.when_changed.matches(&delta.path));
-        Ok(is_changed && cx.exempt_branch().is_none() && cx.excuse.is_none())
+        let is_changed = cx.change.brought()?.iter().any(|delta| self.when_changed.matches(&delta.path));
+        Ok(is_changed && cx.exemption_by_policy()?.is_none())
     }
 
-    fn judge(&self, cx: &Context<'_>) -> Result<Vec<Finding>> {
-        let (mut findings, mut any_counts) = (Vec::new(), false);
-        let mut lack = Finding::error(
-            "artifact/missing",
-            format!("This change needs {}, which is missing.", self.paths.join(" or ")),
-            &self.fix,
-        )
-        .at(&self.paths[0]);
-        for file in cx.evidence.find(&self.paths)? {
-            if let Some(why) =
-                if self.fresh { cx.why_spent(&file, &cx.evidence.standing(&file, &[])?) } else { None }
-            {
-                lack = Finding::error("artifact/reused", why, &self.fix).at(&file.path);
-                cx.evidence.disregard(&file);
+    fn judge(
+        &self,
+        cx: &Context<'_>,
+        folder: Option<&Folder>,
+        reliance: &mut Reliance,
+    ) -> Result<Vec<Finding>> {
+        let paths = folder.map_or_else(|| self.paths.clone(), |folder| folder.fill(&self.paths));
+        let missing = format!("This change needs {}, which is missing.", paths.join(" or "));
+        let mut lack = Some(Finding::error("artifact/missing", missing, &self.fix).at(&paths[0]))
+            .filter(|_| self.required);
+        let (mut findings, mut judged) = (Vec::new(), Vec::new());
+        for file in if self.fresh { cx.evidence.candidates(&paths)? } else { cx.evidence.find(&paths)? } {
+            if judged.contains(&file.path) {
                 continue;
             }
-            any_counts = true;
             if self.fresh {
-                cx.evidence.accept(&file)?;
+                let answer = cx.evidence.ask(&Requirement { folder, ..Requirement::default() }, &file)?;
+                if let Err(lapse) = answer.ruling {
+                    lack = lack.map(|_| {
+                        Finding::error("artifact/reused", lapse.describe(&file.path), &self.fix)
+                            .at(&file.path)
+                    });
+                    continue;
+                }
+                reliance.absorb(answer.reliance);
             }
+            reliance.cite(&file);
+            lack = None;
+            judged.extend(self.fresh.then(|| file.path.clone()));
             findings.extend(self.faults(&file)?.into_iter().map(|(code, why)| {
                 Finding::error(code, format!("{} {why}.", file.path), &self.fix).at(&file.path)
             }));
         }
-        findings.extend((self.required && !any_counts).then_some(lack));
-        findings.into_iter().map(|finding| cx.unless_unstaged(finding, &self.paths)).collect()
+        findings.into_iter().chain(lack).map(|finding| cx.unless_unstaged(finding, &paths)).collect()
     }
 
-    fn faults(&self, file: &Artifact) -> Result<Vec<(&'static str, String)>> {
+    fn faults(&self, file: &Document) -> Result<Vec<(&'static str, String)>> {
         let format = self.format.unwrap_or_else(|| Format::of(&file.path));
         let (data, mut faults) = (file.parse(format)?, Vec::new());
-        let has_content = match &data {
-            _ if format == Format::Markdown => markdown::has_content(&markdown::body_words(&file.text)),
-            Value::Null => false,
-            data => markdown::has_content(data.as_str().unwrap_or(&data.to_string())),
+        let page = std::cell::LazyCell::new(|| Markdown::parse(&file.text));
+        let has_content = || match &data {
+            _ if format == Format::Markdown => page.has_content(),
+            Data::Null => false,
+            data => markdown::has_content(&data.shown()),
         };
-        if self.content && !has_content {
+        if self.content && !has_content() {
             faults.push(("artifact/empty", "has no content".to_owned()));
         }
-        let sections = if self.sections.is_empty() { Vec::new() } else { markdown::sections(&file.text) };
-        let is_filled = |name: &&String| {
-            sections.iter().any(|section| section.is_called(name) && markdown::has_content(&section.body))
-        };
+        let is_empty =
+            |name: &&String| !page.sections_called(name).any(|section| markdown::has_content(&section.body));
+        let empty = self.sections.iter().filter(is_empty);
         faults.extend(
-            self.sections
-                .iter()
-                .filter(|name| !is_filled(name))
-                .map(|name| ("artifact/empty", format!("has no section `{name}` with text under it"))),
+            empty.map(|name| ("artifact/empty", format!("has no section `{name}` with text under it"))),
         );
-        faults.extend(
-            self.assert.iter().filter_map(|assertion| Some(("artifact/assertion", assertion.fault(&data)?))),
-        );
+        if !self.assert.is_empty() {
+            if data.size() > MOST_QUERIED {
+                return Err(file
+                    .corrupt(None, "is over the limit of a million values for assertions".to_owned())
+                    .into());
+            }
+            let data = serde_json::to_value(data)?;
+            faults.extend(
+                self.assert
+                    .iter()
+                    .filter_map(|assertion| Some(("artifact/assertion", assertion.fault(&data)?))),
+            );
+        }
         Ok(faults)
     }
 }

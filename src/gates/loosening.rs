@@ -6,8 +6,15 @@ use serde_json::Value;
 use super::{REGISTRY, Rules};
 
 /// The general settings' counterpart of [`super::Gate::LOOSER_WHEN_MORE`], each with its table.
-const LOOSER_WHEN_MORE: [&str; 5] =
-    ["allow_override", "exempt.paths", "exempt.artifacts", "exempt.branches", "signing.signers"];
+const LOOSER_WHEN_MORE: [&str; 7] = [
+    "allow_override",
+    "exempt.paths",
+    "exempt.artifacts",
+    "exempt.documents",
+    "exempt.small",
+    "exempt.branches",
+    "signing.signers",
+];
 /// From strict to loose.
 const SCALES: [&[&str]; 6] = [
     &["error", "warn", "off"],
@@ -15,7 +22,7 @@ const SCALES: [&[&str]; 6] = [
     &["base", "change"],
     &["branches", "trunk"],
     &["L", "M", "S"],
-    &["code", "design"],
+    &["code", "design", "either"],
 ];
 /// Keys that decide nothing, or only through other keys.
 const NEUTRAL: [&str; 6] = ["version", "presets", "fix", "timeout", "parallel", "copy"];

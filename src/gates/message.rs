@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Gate, Judgement, Kind};
-use crate::change::Stage;
+use crate::change::Action;
 use crate::finding::{Code, Finding};
 
 /// Rules for commit messages. Subjects that git writes (merge, revert, fixup) are exempt from the style rules.
@@ -82,15 +82,15 @@ impl Gate for Message {
     fn check(&self, cx: &Context<'_>) -> Result<Judgement> {
         let subject = &cx.change.subject;
         let mut findings = Vec::new();
-        match &subject.stage {
-            Stage::Commit => return Ok(Judgement::skipped("checked when the message is written")),
+        match &subject.action {
+            Action::Commit => return Ok(Judgement::skipped("checked when the message is written")),
             // Git abandons the commit itself.
-            Stage::Message(text) if text.is_empty() => {}
-            Stage::Message(text) => {
+            Action::Message(text) if text.is_empty() => {}
+            Action::Message(text) => {
                 findings =
                     self.judge(&String::from_utf8_lossy(text), subject.tips.len() > 1, "Commit again with")
             }
-            Stage::Push => {
+            Action::Push => {
                 for id in cx.change.new_commits()? {
                     let commit = cx.change.repo.commit(id)?;
                     let step =
@@ -128,14 +128,16 @@ impl Message {
                 fault("conventional", format!("`{subject}` is not a Conventional Commits subject."), wanted);
             }
             // As in `git log --oneline`, the subject is the whole first paragraph.
-            let length = paragraphs[0].chars().count();
+            let length = without_request_number(paragraphs[0]).chars().count();
             if let Some(most) = self.max_subject_length.filter(|most| length > *most) {
                 let wanted = format!("a subject of at most {most}, and the rest after a blank line");
                 fault("subject-length", format!("The subject has {length} characters."), wanted);
             }
-            if let Some(Pattern(pattern)) =
-                self.pattern.as_ref().filter(|p| !p.0.is_match(subject) && !p.0.is_match(message.trim()))
-            {
+            if let Some(Pattern(pattern)) = self.pattern.as_ref().filter(|p| {
+                ![subject, without_request_number(subject), message.trim()]
+                    .iter()
+                    .any(|text| p.0.is_match(text))
+            }) {
                 fault(
                     "pattern",
                     format!("`{subject}` does not match the policy's pattern."),
@@ -171,6 +173,12 @@ impl Message {
                 && (self.types.is_empty() || self.types.iter().any(|known| kind == known.as_str()))
         })
     }
+}
+
+/// A forge adds ` (#123)` or ` (!123)` to the subject of a squash, after every check has passed.
+fn without_request_number(subject: &str) -> &str {
+    let before = subject.strip_suffix(')').map(|rest| rest.trim_end_matches(|c: char| c.is_ascii_digit()));
+    before.and_then(|rest| rest.strip_suffix(" (#").or(rest.strip_suffix(" (!"))).unwrap_or(subject)
 }
 
 fn is_written_by_git(subject: &str) -> bool {

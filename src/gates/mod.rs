@@ -2,21 +2,15 @@
 //!
 //! Gates do not print, read the environment or open files.
 
-mod artifact;
-mod audit;
+pub mod artifact;
 pub mod command;
 mod context;
-mod feedback;
-mod frozen;
-mod ledger;
-mod level;
 mod loosening;
-mod message;
-mod policy;
-mod review;
+pub mod message;
+pub mod policy;
+pub mod review;
 mod rules;
 pub mod secret;
-mod sprint;
 pub mod weakening;
 
 use anyhow::Result;
@@ -25,27 +19,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use context::Context;
-pub use frozen::panel;
 pub use rules::{Configured, Registration, Rules, code, codes, schema};
 
+use crate::approval::Reliance;
+use crate::document::Data;
 use crate::finding::{Code, Finding};
-
-/// Every gate, in the order in which they run and are reported.
-pub const REGISTRY: &[Registration] = &[
-    Registration::of::<policy::PolicyGate>(),
-    Registration::of::<secret::Secret>(),
-    Registration::of::<message::Message>(),
-    Registration::of::<frozen::Frozen>(),
-    Registration::of::<review::Review>(),
-    Registration::of::<level::Level>(),
-    Registration::of::<feedback::Feedback>(),
-    Registration::of::<sprint::Sprint>(),
-    Registration::of::<ledger::Ledger>(),
-    Registration::of::<audit::Audit>(),
-    Registration::of::<artifact::Artifacts>(),
-    Registration::of::<weakening::Weakening>(),
-    Registration::of::<command::Commands>(),
-];
+use crate::registry::REGISTRY;
 
 /// A gate is its section of the policy, with the check that the section configures.
 pub trait Gate: DeserializeOwned + Serialize + JsonSchema + 'static {
@@ -66,7 +45,18 @@ pub trait Gate: DeserializeOwned + Serialize + JsonSchema + 'static {
         Vec::new()
     }
 
+    /// How far the piece of work in a state file has come, if this gate knows the file's shape.
+    fn progress(&self, _state: &Data) -> Option<Progress> {
+        None
+    }
+
     fn check(&self, cx: &Context<'_>) -> Result<Judgement>;
+}
+
+pub struct Progress {
+    pub is_closed: bool,
+    /// Such as `sprint s-12, phase 3 BUILD`.
+    pub description: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,7 +67,7 @@ pub enum Kind {
     Policy,
     /// Judges messages.
     Message,
-    /// Reads artifacts, which `seal` records.
+    /// Reads documents, which `seal` records.
     Evidence,
     /// Reads what the change does to the code.
     Content,
@@ -88,6 +78,9 @@ pub enum Kind {
 #[derive(Debug, Default)]
 pub struct Judgement {
     pub findings: Vec<Finding>,
+    /// Findings about evidence that new code needs. They are dropped if the same code has passed before.
+    pub owed: Vec<Finding>,
+    pub reliance: Reliance,
     /// Findings that a waiver excused; `fix` holds the reason given.
     pub waived: Vec<Finding>,
     /// What was checked, or why nothing was.
@@ -101,11 +94,16 @@ impl Judgement {
         Self { findings, reason: checked.into(), ..Self::default() }
     }
 
+    /// As [`Judgement::of`], for a gate whose findings are all about evidence.
+    pub fn owing(owed: Vec<Finding>, checked: impl Into<String>, reliance: Reliance) -> Self {
+        Self { owed, reliance, ..Self::of(Vec::new(), checked) }
+    }
+
     pub fn skipped(why: impl Into<String>) -> Self {
         Self { reason: why.into(), skipped: true, ..Self::default() }
     }
 
     pub fn blocks(&self) -> bool {
-        self.findings.iter().any(Finding::blocks)
+        self.findings.iter().chain(&self.owed).any(Finding::blocks)
     }
 }

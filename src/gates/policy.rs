@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Gate, Judgement, Kind, Rules, loosening};
+use crate::change::Stage;
 use crate::finding::{Code, Finding};
 use crate::policy::{FILE, GITLEAKS_FILE, Origin, Purpose, Source};
 
@@ -47,7 +48,7 @@ impl Gate for PolicyGate {
         },
         Code {
             id: "policy/continued",
-            meaning: "An approval from other work of the same open sprint is carried on by `seal --continue`.",
+            meaning: "An approval is carried on from other work: by `seal --continue` within an open sprint, or from the branch that this one is stacked on.",
             remedy: "Nothing: this is a report.",
         },
     ];
@@ -61,10 +62,12 @@ impl Gate for PolicyGate {
             );
             findings.push(Finding::warning("policy/broken", message, "Merge the repair.").at(FILE));
         }
-        if !cx.at_commit() {
-            findings.extend(signatures(cx)?);
-        }
-        Ok(Judgement::of(findings, format!("judged by {}", cx.change.policy.source.label)))
+        findings.extend(unsigned_edit(cx)?);
+        let owed = Vec::from_iter(unaccepted(cx)?);
+        Ok(Judgement {
+            owed,
+            ..Judgement::of(findings, format!("judged by {}", cx.change.policy.source.label))
+        })
     }
 }
 
@@ -110,34 +113,22 @@ fn loosened(old: &Rules, new: &Rules) -> Result<String> {
     Ok(if ways.is_empty() { String::new() } else { format!(" It loosens the gates: {}.", ways.join("; ")) })
 }
 
-fn signatures(cx: &Context<'_>) -> Result<Vec<Finding>> {
-    let (signing, evidence) = (&cx.change.policy.settings.signing, &cx.evidence);
-    let edits_policy = || {
-        Ok::<_, anyhow::Error>(
-            cx.change.deltas()?.iter().any(|delta| evidence.concerns(Purpose::Policy, &delta.path)),
-        )
-    };
-    let mut findings = Vec::new();
-    if signing.policy > 0 && edits_policy()? {
-        let signed = evidence.signatures_for(Purpose::Policy)?;
-        if !signed.suffice() {
-            findings.push(
-                Finding::error(
-                    "policy/unsigned",
-                    format!("The edit to the policy {}.", signed.shortfall()),
-                    ASK_TO_SIGN,
-                )
-                .at(FILE),
-            );
-        }
+fn unsigned_edit(cx: &Context<'_>) -> Result<Option<Finding>> {
+    let is_needed = cx.is_landing() && cx.change.policy.settings.signing.policy > 0;
+    if !is_needed || !cx.change.deltas()?.iter().any(|delta| cx.evidence.concerns(Purpose::Policy, delta)) {
+        return Ok(None);
     }
-    if signing.acceptance > 0 && cx.exemption()?.is_none() && cx.why_not_shipping()?.is_none() {
-        let signed = evidence.signatures_for(Purpose::Acceptance)?;
-        if !signed.suffice() {
-            let message =
-                format!("A person must accept this code before it ships. It {}.", signed.shortfall());
-            findings.push(Finding::error("policy/unaccepted", message, ASK_TO_SIGN));
-        }
+    let signed = cx.evidence.signatures_for(Purpose::Policy)?;
+    let message = format!("The edit to the policy {}.", signed.shortfall());
+    Ok((!signed.suffice()).then(|| Finding::error("policy/unsigned", message, ASK_TO_SIGN).at(FILE)))
+}
+
+fn unaccepted(cx: &Context<'_>) -> Result<Option<Finding>> {
+    let is_needed = cx.change.stage == Stage::Ship && cx.change.policy.settings.signing.acceptance > 0;
+    if !is_needed || cx.exemption()?.is_some() {
+        return Ok(None);
     }
-    Ok(findings)
+    let signed = cx.evidence.signatures_for(Purpose::Acceptance)?;
+    let message = format!("A person must accept this code before it ships. It {}.", signed.shortfall());
+    Ok((!signed.suffice()).then(|| Finding::error("policy/unaccepted", message, ASK_TO_SIGN)))
 }

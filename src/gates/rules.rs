@@ -6,7 +6,8 @@ use anyhow::{Context as _, Result};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::{Context, Gate, Judgement, Kind, REGISTRY};
+use super::{Context, Gate, Judgement, Kind, Progress, REGISTRY};
+use crate::document::Data;
 use crate::finding::Code;
 use crate::policy::{Enforcement, Policy, Settings, Source};
 
@@ -42,6 +43,7 @@ impl Registration {
 trait Check: Any {
     fn check(&self, cx: &Context<'_>) -> Result<Judgement>;
     fn artifacts(&self) -> Vec<String>;
+    fn progress(&self, state: &Data) -> Option<Progress>;
     fn settings(&self) -> serde_json::Result<Value>;
 }
 
@@ -52,6 +54,10 @@ impl<G: Gate> Check for G {
 
     fn artifacts(&self) -> Vec<String> {
         Gate::artifacts(self)
+    }
+
+    fn progress(&self, state: &Data) -> Option<Progress> {
+        Gate::progress(self, state)
     }
 
     fn settings(&self) -> serde_json::Result<Value> {
@@ -101,6 +107,14 @@ impl Rules {
         self.gates.iter().find_map(|configured| (configured.gate.as_ref() as &dyn Any).downcast_ref())
     }
 
+    /// How far the piece of work in a state file has come: as its workflow reads that, or else by its `status`.
+    pub fn progress(&self, state: &Data) -> Progress {
+        self.gates.iter().find_map(|configured| configured.gate.progress(state)).unwrap_or_else(|| Progress {
+            is_closed: state.is_finished(),
+            description: state.text("id").unwrap_or_default(),
+        })
+    }
+
     /// Every key in force, presets and defaults included.
     pub fn effective(&self) -> Result<Value> {
         let mut all = serde_json::to_value(&self.policy.settings)?;
@@ -124,7 +138,7 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// What can go wrong with any gate's artifacts.
+/// What can go wrong with any gate's documents.
 const EVIDENCE_CODES: [Code; 2] = [
     Code {
         id: "*/corrupt",
@@ -138,16 +152,16 @@ const EVIDENCE_CODES: [Code; 2] = [
     },
 ];
 
-/// Every code. `*` stands for any gate that reads artifacts, or in `secret/*` for any rule.
+/// Every code. `*` stands for any gate that reads documents, or in `secret/*` for any rule.
 pub fn codes() -> impl Iterator<Item = &'static Code> {
     REGISTRY.iter().flat_map(|registration| registration.codes).chain(&EVIDENCE_CODES)
 }
 
 pub fn code(id: &str) -> Option<&'static Code> {
     let (gate, what) = id.split_once('/')?;
-    let reads_artifacts = REGISTRY.iter().any(|known| known.name == gate && known.kind != Kind::Secret);
+    let reads_documents = REGISTRY.iter().any(|known| known.name == gate && known.kind != Kind::Secret);
     let spellings =
-        [Some(id.to_owned()), reads_artifacts.then(|| format!("*/{what}")), Some(format!("{gate}/*"))];
+        [Some(id.to_owned()), reads_documents.then(|| format!("*/{what}")), Some(format!("{gate}/*"))];
     spellings.iter().flatten().find_map(|spelling| codes().find(|code| code.id == spelling))
 }
 

@@ -135,6 +135,6 @@ impl Repo {
     }
 
     fn open_submodule(folder: &Path) -> Option<Self> {
-        Some(Self { inner: git2::Repository::open(folder).ok()?, any_owner: false })
+        Some(Self::of(git2::Repository::open(folder).ok()?))
     }
 }

@@ -1,6 +1,7 @@
 //! Ancestry: ranges and merge bases.
 
-use std::collections::{BinaryHeap, HashSet};
+use std::cell::RefCell;
+use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
@@ -11,7 +12,41 @@ pub(super) const UNSHALLOW: &str =
     "this clone is shallow: run `git fetch --unshallow` (GitHub: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)";
 const DAMAGED: &str = "cannot walk the history; run `git fsck`, then fetch what is missing or re-clone";
 
+/// What is known of the commits that one push names, so that each question about them is not a walk of its own.
+#[derive(Default)]
+pub(super) struct Ancestry {
+    pushed: RefCell<HashSet<Oid>>,
+    /// For a branch's tip, those of `pushed` that it lacks.
+    lacking: RefCell<HashMap<Oid, HashSet<Oid>>>,
+}
+
 impl Repo {
+    /// Announces the commits that many questions will be about.
+    pub fn expect_questions_about(&self, commits: impl IntoIterator<Item = Oid>) {
+        self.ancestry.pushed.replace(commits.into_iter().collect());
+        self.ancestry.lacking.take();
+    }
+
+    /// Finds out, in one walk, which of the announced commits `tip` has.
+    pub fn learn_ancestry(&self, tip: Oid) -> Result<()> {
+        let pushed = self.ancestry.pushed.borrow();
+        if pushed.len() > 1 && !self.ancestry.lacking.borrow().contains_key(&tip) {
+            let lacking = self.walk(&Vec::from_iter(pushed.iter().copied()), &[tip])?;
+            self.ancestry
+                .lacking
+                .borrow_mut()
+                .insert(tip, lacking.into_iter().filter(|id| pushed.contains(id)).collect());
+        }
+        Ok(())
+    }
+
+    /// Whether it is known without a walk that one of `tips` has `commit`.
+    pub fn is_known_below(&self, commit: Oid, tips: &[Oid]) -> bool {
+        let lacking = self.ancestry.lacking.borrow();
+        let has_it = |tip: &Oid| lacking.get(tip).is_some_and(|lacking| !lacking.contains(&commit));
+        tips.contains(&commit) || (self.ancestry.pushed.borrow().contains(&commit) && tips.iter().any(has_it))
+    }
+
     /// The commits reachable from `tips` and not from `hidden`, parents first.
     /// A shallow clone that cuts the range is an error.
     pub fn range(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<Oid>> {
@@ -63,7 +98,7 @@ impl Repo {
 
     /// All the best common ancestors: several, where `one` has merged two of `others`.
     pub fn merge_bases(&self, one: Oid, others: &[Oid]) -> Result<Vec<Oid>> {
-        if others.is_empty() || others.contains(&one) {
+        if others.is_empty() || self.is_known_below(one, others) {
             return Ok(Vec::from_iter(others.first().map(|_| one)));
         }
         match self.inner.merge_bases_many(&[&[one], others].concat()) {
@@ -99,6 +134,9 @@ impl Repo {
     }
 
     fn walk(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Vec<Oid>> {
+        if tips.iter().all(|tip| self.is_known_below(*tip, hidden)) {
+            return Ok(Vec::new());
+        }
         let list = || -> Result<Vec<Oid>, git2::Error> {
             let mut walk = self.inner.revwalk()?;
             walk.set_sorting(git2::Sort::TOPOLOGICAL)?;

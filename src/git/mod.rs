@@ -38,15 +38,20 @@ const HARMLESS_EXTENSIONS: [&str; 6] = [
 pub struct Repo {
     inner: git2::Repository,
     any_owner: bool,
+    ancestry: graph::Ancestry,
 }
 
 impl Repo {
+    fn of(inner: git2::Repository) -> Self {
+        Self { inner, any_owner: false, ancestry: graph::Ancestry::default() }
+    }
+
     /// Opens the repository that git would use here. The environment matters: it names the
     /// temporary index of `commit -a` and a server's quarantine.
     pub fn open() -> Result<Self> {
         configure_libgit2();
         match git2::Repository::open_from_env() {
-            Ok(inner) => Ok(Self { inner: as_git_sees_it(inner)?, any_owner: false }),
+            Ok(inner) => Ok(Self::of(as_git_sees_it(inner)?)),
             // `git -c safe.directory=…` does not reach libgit2, so git has the last word on ownership.
             Err(error) if error.code() == git2::ErrorCode::Owner => {
                 program::output(program::git().args(["rev-parse", "--git-dir"]))?;
@@ -62,7 +67,7 @@ impl Repo {
         // SAFETY: repositories are opened before any other thread uses libgit2.
         unsafe { git2::opts::set_verify_owner_validation(false) }?;
         let inner = git2::Repository::open_from_env().map_err(|error| not_a_repository(&error))?;
-        Ok(Self { inner: as_git_sees_it(inner)?, any_owner: true })
+        Ok(Self { any_owner: true, ..Self::of(as_git_sees_it(inner)?) })
     }
 
     /// The repository whose working tree holds `folder`, if it can be opened.
@@ -70,13 +75,13 @@ impl Repo {
         configure_libgit2();
         let inner = git2::Repository::open_ext(folder, git2::RepositoryOpenFlags::FROM_ENV, [""; 0]).ok()?;
         // The git program would otherwise look for a repository in the current folder.
-        Some(Self { inner, any_owner: true }).filter(|repo| repo.workdir().is_some())
+        Some(Self { any_owner: true, ..Self::of(inner) }).filter(|repo| repo.workdir().is_some())
     }
 
     /// Holds nothing, for work outside any repository.
     pub fn none() -> Result<Self> {
         configure_libgit2();
-        Ok(Self { inner: git2::Repository::from_odb(git2::Odb::new()?)?, any_owner: false })
+        Ok(Self::of(git2::Repository::from_odb(git2::Odb::new()?)?))
     }
 
     /// The top of the working tree; `None` in a bare repository.

@@ -86,6 +86,54 @@ impl Repo {
         log.iter().filter_map(renamed).collect()
     }
 
+    /// Every branch, here and on remotes, by the name that it has where it lives.
+    pub fn branches(&self) -> Result<Vec<(String, Oid)>> {
+        let short = |(full, id): (String, Oid), parts| Some((full.splitn(parts, '/').last()?.to_owned(), id));
+        let local = self.references("refs/heads/*")?.into_iter().filter_map(|found| short(found, 3));
+        Ok(local
+            .chain(self.references("refs/remotes/*")?.into_iter().filter_map(|found| short(found, 4)))
+            .collect())
+    }
+
+    /// Where a local branch stood when it last came from a remote, for a clone that keeps no remote-tracking refs.
+    pub fn last_fetched(&self, branch: &str) -> Result<Option<Oid>> {
+        let name = format!("refs/heads/{branch}");
+        let log = self.inner.reflog(&name).with_context(|| format!("cannot read the log of {name}"))?;
+        let is_fetch = |entry: &git2::ReflogEntry<'_>| {
+            let message = entry.message_bytes().unwrap_or_default().to_ascii_lowercase();
+            message.starts_with(b"clone:")
+                || message.starts_with(b"fetch")
+                || (message.starts_with(b"pull") && message.ends_with(b"fast-forward"))
+        };
+        // A bare clone starts with no log.
+        Ok(match (log.iter().find(is_fetch), log.iter().next_back()) {
+            (Some(fetch), _) => Some(fetch.id_new()),
+            (None, Some(oldest)) => Some(oldest.id_old()).filter(|id| !id.is_zero()),
+            (None, None) => self.reference(&name)?,
+        })
+    }
+
+    /// Where the branch stood before the rebase that is under way.
+    pub fn rebased_tip(&self) -> Option<Oid> {
+        let read = |folder: &str| std::fs::read_to_string(self.git_dir().join(folder).join("orig-head")).ok();
+        self.find_commit(read("rebase-merge").or_else(|| read("rebase-apply"))?.trim())
+    }
+
+    /// Whether the file at `path` was last written before the current branch was checked out.
+    pub fn predates_checkout(&self, path: &str) -> Result<bool> {
+        let written = |file: std::path::PathBuf| file.metadata().and_then(|file| file.modified());
+        Ok(written(self.require_workdir()?.join(path))? <= written(self.git_dir().join("HEAD"))?)
+    }
+
+    /// Whether a file that a hook stages gets into the commit and stays in the index. With `git commit PATH` git
+    /// gives the hook a throwaway index, and a merge has been written down already.
+    pub fn commit_takes_additions(&self) -> bool {
+        let is_merge = std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"GITHEAD_"));
+        !is_merge
+            && std::env::var("GIT_INDEX_FILE")
+                .is_ok_and(|index| index.ends_with("index") || index.ends_with("index.lock"))
+    }
+
     pub fn remotes(&self) -> Result<Vec<String>> {
         Ok(self.inner.remotes()?.iter_bytes().map(|name| name.to_str_lossy().into_owned()).collect())
     }

@@ -78,7 +78,7 @@ impl Repo {
     /// Opens the repository at `root`, whatever the environment names.
     pub fn open_at(root: &Path) -> Result<Self> {
         super::configure_libgit2();
-        Ok(Self { inner: git2::Repository::open(root)?, any_owner: false })
+        Ok(Self::of(git2::Repository::open(root)?))
     }
 
     /// Whether someone has run `install` in this clone.

@@ -25,6 +25,10 @@ impl Entry {
     pub fn is_blob(&self) -> bool {
         self.mode != SUBMODULE && self.mode != FOLDER
     }
+
+    pub fn is_executable(&self) -> bool {
+        self.mode == 0o100_755
+    }
 }
 
 /// One path that differs; `None` where that side lacks it.
@@ -54,6 +58,13 @@ impl Snapshot {
     /// Whether the index differs from the tree at `path`.
     pub fn stages(&self, path: &str) -> bool {
         self.overlay.contains_key(BStr::new(path))
+    }
+
+    fn staged_below<'s>(
+        &'s self,
+        prefix: &'s BString,
+    ) -> impl Iterator<Item = (&'s BString, &'s Option<Entry>)> {
+        self.overlay.range::<BString, _>(prefix..).take_while(|(path, _)| path.starts_with(prefix))
     }
 
     /// The tree's id, unless staged entries differ from it.
@@ -102,12 +113,20 @@ impl Repo {
             names.extend(self.tree(tree)?.iter().map(|entry| BString::from(entry.name_bytes())));
         }
         let prefix = prefix(folder);
-        let added = files.overlay.iter().filter(|(_, entry)| entry.is_some());
-        let below = added.filter_map(|(path, _)| path.strip_prefix(prefix.as_slice())?.split_str("/").next());
+        let added = files.staged_below(&prefix).filter(|(_, entry)| entry.is_some());
+        let below = added.filter_map(|(path, _)| path[prefix.len()..].split_str("/").next());
         names.extend(below.map(BString::from));
         names.sort();
         names.dedup();
         Ok(names)
+    }
+
+    /// Whether there is any file below `folder`.
+    pub fn has_folder(&self, files: &Snapshot, folder: &str) -> Result<bool> {
+        if files.staged_below(&prefix(folder)).next().is_some() {
+            return Ok(!self.files(files, folder)?.is_empty());
+        }
+        Ok(self.folder(files.root, folder)?.is_some())
     }
 
     /// The paths that differ, in path order. A rename is a deletion and an addition.

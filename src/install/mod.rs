@@ -19,9 +19,11 @@ mod setup_shims;
 mod shim;
 pub mod verify;
 mod wrappers;
+mod written;
 
 pub use lasting::own_folder;
 pub use shim::Hook;
+pub use written::wrote;
 
 use anyhow::Result;
 

@@ -41,3 +41,19 @@ pub(super) fn is_prose(path: &[u8]) -> bool {
         None => NAMES.contains(&path.as_str()) || path.starts_with("license-") && name == path,
     }
 }
+
+pub(super) fn extension(path: &[u8]) -> Option<String> {
+    let name = String::from_utf8_lossy(path.rsplit(|byte| *byte == b'/').next()?).to_ascii_lowercase();
+    Some(name.trim_start_matches('.').rsplit_once('.')?.1.to_owned())
+}
+
+/// Text, data and pictures, as a workflow keeps in its folders. Whatever is not known to be one may be a program.
+pub(super) fn is_document(path: &[u8]) -> bool {
+    const FORMATS: &str = "txt text log json jsonl ndjson json5 jsonc yaml yml toml xml csv tsv ini kiro diff patch \
+        bak tmp old lock pid flag sha256 html mmd mermaid puml dot drawio excalidraw png jpg jpeg gif webp svg pdf docx xlsx";
+    match extension(path) {
+        Some(extension) => is_prose(path) || FORMATS.split(' ').any(|format| format == extension),
+        // `Makefile`, `Dockerfile` and their like.
+        None => !path.to_ascii_lowercase().ends_with(b"file"),
+    }
+}

@@ -3,29 +3,29 @@
 //! This layer knows the general settings. Each gate reads its own section through [`Policy::section`].
 
 mod exempt;
-mod globs;
 pub mod presets;
 mod reviewers;
 mod settings;
 mod source;
 mod tables;
+mod work;
 
 use anyhow::{Result, anyhow, bail};
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-pub use globs::{Branches, Paths};
 pub use reviewers::{AgentProgram, Program, Reviewer};
-pub use settings::{Enforcement, Guard, Mode, Moment, Purpose, Settings, Signing, Storage};
+pub use settings::{Enforcement, Guard, Mode, Purpose, Settings, Signing, Stage, Storage};
 pub use source::{Origin, Source};
 
-use exempt::{is_own_file, is_prose};
+pub use crate::document::{Branches, Paths};
+use exempt::{is_document, is_own_file, is_prose};
 use tables::{in_lower_case, merge, read, read_value};
 
 pub const FILE: &str = ".xp-hooks.toml";
 pub const GITLEAKS_FILE: &str = ".gitleaks.toml";
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 pub struct Policy {
     pub source: Source,
@@ -46,10 +46,14 @@ impl Policy {
         for name in std::iter::once(presets::COMMON.to_owned()).chain(chosen_presets(&own, &source)?) {
             merge(&mut merged, DeTable::parse(presets::text(&name)?)?.into_inner(), true);
         }
+        merged.remove(presets::SIGNS);
         merge(&mut merged, own, false);
 
         let sections = gates.iter().filter_map(|name| merged.remove_entry(*name)).collect();
         let settings: Settings = read(merged).map_err(|error| source.explain(&error, gates))?;
+        for (kind, places) in &settings.work {
+            places.validate().map_err(|error| anyhow!("{}, [work.{kind}]: {error}", source.label))?;
+        }
         Ok(Self { source, settings, sections, gate_artifacts: Paths::default() })
     }
 
@@ -68,7 +72,7 @@ impl Policy {
 
     /// Files that gates read as verdicts or specifications are not code either.
     pub fn exempt_artifacts(&mut self, patterns: Vec<String>) -> Result<()> {
-        self.gate_artifacts = Paths::new(patterns.into_iter().map(|pattern| format!("/{pattern}")))?;
+        self.gate_artifacts = Paths::from_the_top(&patterns)?;
         Ok(())
     }
 
@@ -80,10 +84,24 @@ impl Policy {
     /// Code is every path that is not exempt.
     pub fn is_code(&self, path: &[u8]) -> bool {
         let exempt = &self.settings.exempt;
-        if is_own_file(path) || self.gate_artifacts.matches(path) || exempt.artifacts.matches(path) {
+        if self.is_workflow_file(path) {
             return false;
         }
         exempt.code.matches(path) || !(is_prose(path) || exempt.paths.matches(path))
+    }
+
+    /// Whether it is one of xp-hooks' own files, or the workflow's.
+    pub fn is_workflow_file(&self, path: &[u8]) -> bool {
+        let exempt = &self.settings.exempt;
+        is_own_file(path)
+            || exempt.artifacts.matches(path)
+            || ((self.gate_artifacts.matches(path) || exempt.documents.matches(path)) && is_document(path))
+            || self.gate_artifacts.names(path)
+    }
+
+    /// Whether only its lack of an extension makes it a document. If it is executable, it is code after all.
+    pub fn may_be_program(&self, path: &[u8]) -> bool {
+        exempt::extension(path).is_none() && self.settings.exempt.documents.matches(path)
     }
 }
 
@@ -95,10 +113,11 @@ fn chosen_presets(own: &DeTable<'static>, source: &Source) -> Result<Vec<String>
         presets: Option<Vec<Spanned<String>>>,
     }
     let header: Header = read(own.clone()).map_err(|error| source.explain(&error, &[]))?;
-    if let Some(version) = header.version.filter(|version| *version.get_ref() != FORMAT_VERSION) {
+    if let Some(version) = header.version.filter(|version| !(1..=FORMAT_VERSION).contains(version.get_ref()))
+    {
         let place = source.place(Some(version.span()));
         bail!(
-            "{place}: this xp-hooks reads policy version {FORMAT_VERSION}, not {version}; upgrade xp-hooks"
+            "{place}: this xp-hooks reads policy versions up to {FORMAT_VERSION}, not {version}; upgrade xp-hooks"
         );
     }
     let Some(names) = header.presets else { return Ok(vec![presets::DEFAULT.to_owned()]) };

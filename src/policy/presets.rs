@@ -4,41 +4,48 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::source::NEWER;
+use crate::document::find;
 use crate::git::Repo;
 use crate::{files, text};
 
-pub const NAMES: [&str; 6] = ["sprint-flow", "secrets", "jj-flow", "expert-panel", "juanjuan", "autospec"];
-pub const DEFAULT: &str = "sprint-flow";
+macro_rules! presets {
+    ($($name:literal),*) => {
+        pub const NAMES: &[&str] = &[$($name),*];
+        const TEXTS: &[&str] = &[$(include_str!(concat!("../../presets/", $name, ".toml"))),*];
+    };
+}
+presets!("sprint-flow", "secrets", "jj-flow", "expert-panel", "juanjuan", "autospec");
+
+pub const DEFAULT: &str = NAMES[0];
 /// Every policy starts from this one.
 pub(super) const COMMON: &str = "secrets";
+/// The key under which a preset lists the paths by which `install` knows its workflow. It is no part of the policy.
+pub(super) const SIGNS: &str = "detect";
 
 pub fn text(name: &str) -> Result<&'static str> {
-    Ok(match name {
-        "sprint-flow" => include_str!("../../presets/sprint-flow.toml"),
-        "secrets" => include_str!("../../presets/secrets.toml"),
-        "jj-flow" => include_str!("../../presets/jj-flow.toml"),
-        "expert-panel" => include_str!("../../presets/expert-panel.toml"),
-        "juanjuan" => include_str!("../../presets/juanjuan.toml"),
-        "autospec" => include_str!("../../presets/autospec.toml"),
-        _ => match text::closest(name, NAMES) {
-            Some(likely) => bail!("unknown preset `{name}`; did you mean `{likely}`?"),
-            None => bail!("unknown preset `{name}`; expected one of {}", NAMES.join(", ")),
-        },
-    })
+    if let Some(index) = NAMES.iter().position(|known| *known == name) {
+        return Ok(TEXTS[index]);
+    }
+    match text::closest(name, NAMES.iter().copied()) {
+        Some(likely) => bail!("unknown preset `{name}`; did you mean `{likely}`? {NEWER}"),
+        None => bail!("unknown preset `{name}`; expected one of {}. {NEWER}", NAMES.join(", ")),
+    }
 }
 
 /// The workflows whose files the working tree holds, else the default.
 pub fn detect(workdir: &Path) -> Vec<&'static str> {
-    let has = |paths: &[&str]| paths.iter().any(|path| workdir.join(path).exists());
-    let mut tasks = std::fs::read_dir(workdir.join("tasks")).into_iter().flatten().flatten();
-    let signs = [
-        ("sprint-flow", has(&[".sprint-state", ".sprint-history"])),
-        ("jj-flow", has(&[".workflow/ralph"])),
-        ("expert-panel", tasks.any(|entry| entry.file_name().to_string_lossy().starts_with("expert-panel-"))),
-        ("juanjuan", has(&[".reviewer/reviews", ".architect/public", ".convener", ".audit/events.jsonl"])),
-        ("autospec", has(&[".autospec"])),
-    ];
-    let found: Vec<_> = signs.into_iter().filter_map(|(name, seen)| seen.then_some(name)).collect();
+    let is_there = |sign: &toml::Value| {
+        let found =
+            find::matches(sign.as_str().unwrap_or_default(), &|folder| files::names(&workdir.join(folder)));
+        found.is_ok_and(|paths| paths.iter().any(|path| workdir.join(path).exists()))
+    };
+    let shows = |text: &str| {
+        let preset: toml::Table = text.parse().expect("presets are tested");
+        preset.get(SIGNS).and_then(toml::Value::as_array).is_some_and(|signs| signs.iter().any(is_there))
+    };
+    let found =
+        Vec::from_iter(NAMES.iter().zip(TEXTS).filter(|(_, text)| shows(text)).map(|(name, _)| *name));
     if found.is_empty() { vec![DEFAULT] } else { found }
 }
 

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::work::WorkPlaces;
 use super::{Branches, Paths};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// The version of this file's format: 1.
+    /// The version of this file's format: 1 or 2. Both are read alike; with 2, release 0.1 says to upgrade.
     pub version: Option<u32>,
     /// The workflows to enforce. Without this key: `sprint-flow`.
     pub presets: Option<Vec<String>>,
@@ -24,6 +25,8 @@ pub struct Settings {
     pub allow_override: bool,
     /// The JSON file that holds the sprint's `id` and `phase`.
     pub sprint_state: Option<String>,
+    /// Each workflow whose pieces of work are folders, under a name of your choice.
+    pub work: BTreeMap<String, WorkPlaces>,
     pub exempt: Exempt,
     pub signing: Signing,
     pub guard: Guard,
@@ -57,13 +60,30 @@ pub enum Enforcement {
     Off,
 }
 
-/// When a rule applies: `ship` is any push that is not work in progress.
+/// `commit` is making a commit, `push` is sharing any branch, and `ship` is reaching a protected branch or a tag.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Moment {
+pub enum Stage {
     Commit,
     Push,
     Ship,
+}
+
+impl Stage {
+    /// Whether a rule that applies `on` these stages is due. Shipping is a push too.
+    pub fn is_among(self, on: &[Self]) -> bool {
+        on.contains(&self) || (self == Self::Ship && on.contains(&Self::Push))
+    }
+}
+
+/// A whole change within both limits needs no evidence. Only code is counted.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Small {
+    /// The most files.
+    pub files: usize,
+    /// The most lines, added and removed.
+    pub lines: usize,
 }
 
 /// What needs no evidence. Secrets are still looked for.
@@ -74,8 +94,11 @@ pub struct Exempt {
     pub paths: Paths,
     /// Paths that are code even though they look like prose or match `paths`.
     pub code: Paths,
-    /// The workflow's own files. Presets fill this in.
+    /// The workflow's own files, of any kind.
     pub artifacts: Paths,
+    /// The workflow's own folders: text, data and pictures in them are not code, and programs are. Presets fill this in.
+    pub documents: Paths,
+    pub small: Option<Small>,
     /// Branches that take commits and pushes with no evidence. Merging one elsewhere is judged as usual.
     pub branches: Branches,
 }
@@ -131,7 +154,15 @@ impl TryFrom<String> for SignerKey {
 
     fn try_from(line: String) -> Result<Self, String> {
         let key = ssh_key::PublicKey::from_openssh(line.trim());
-        key.map(Self).map_err(|error| format!("not an SSH public key as a `.pub` file holds it ({error})"))
+        let key =
+            key.map_err(|error| format!("not an SSH public key as a `.pub` file holds it ({error})"))?;
+        use ssh_key::{Algorithm::*, EcdsaCurve::NistP521};
+        match key.algorithm() {
+            kind @ (Ecdsa { curve: NistP521 } | Dsa | Other(_)) => Err(format!(
+                "signatures of {kind} keys cannot be verified; use Ed25519, ECDSA P-256 or P-384, or RSA"
+            )),
+            _ => Ok(Self(key)),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::git::{Repo, Snapshot};
 use crate::{files, text};
 
 const SIZE_LIMIT: u64 = 16 << 20;
+pub(super) const NEWER: &str = "If the policy was written for a later release, upgrade xp-hooks.";
 
 /// The place that holds a policy, and the files beside it.
 #[derive(Debug, Clone)]
@@ -93,8 +94,10 @@ impl Source {
         let kind = if message.starts_with("unknown field") { "key" } else { "value" };
         let known: Vec<&str> = quoted.chain(also.iter().copied().filter(|_| kind == "key")).collect();
         match text::closest(typed, known.iter().copied()) {
-            Some(likely) => anyhow!("{place}: unknown {kind} `{typed}`; did you mean `{likely}`?"),
-            None => anyhow!("{place}: unknown {kind} `{typed}`; expected one of {}", known.join(", ")),
+            Some(likely) => anyhow!("{place}: unknown {kind} `{typed}`; did you mean `{likely}`? {NEWER}"),
+            None => {
+                anyhow!("{place}: unknown {kind} `{typed}`; expected one of {}. {NEWER}", known.join(", "))
+            }
         }
     }
 }

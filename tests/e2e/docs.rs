@@ -161,7 +161,7 @@ fn every_link_leads_somewhere() {
                 line.trim_start_matches(['#', ' '])
                     .to_lowercase()
                     .replace(' ', "-")
-                    .replace(['`', '.', ','], "")
+                    .replace(['`', '.', ',', '[', ']'], "")
             };
             let has_anchor = || {
                 std::fs::read_to_string(&target)
@@ -224,17 +224,19 @@ fn autospecs_stage_assertions_work_as_the_manual_shows() {
 
 #[test]
 fn imports_point_one_way() {
-    let below_gates = ["evidence", "change", "policy", "secrets", "weakening", "git"];
-    let layers: [(&str, &[&str]); 14] = [
+    let below_gates = ["approval", "document", "change", "policy", "secrets", "weakening", "git"];
+    let layers: [(&str, &[&str]); 16] = [
         ("guard", &["install", "evaluate", "gates", "event", "policy", "secrets", "git"]),
-        ("install", &["evaluate", "event", "policy", "git"]),
-        ("evaluate", &[&below_gates[..], &["gates", "event", "checks"]].concat()),
+        ("review", &[&below_gates[..], &["evaluate", "workflows", "checks", "gates"]].concat()),
+        ("evaluate", &[&below_gates[..], &["gates", "registry", "event", "checks", "install"]].concat()),
+        ("install", &["event", "policy", "git"]),
         ("checks", &["gates", "change", "policy", "secrets", "git"]),
-        ("review", &[&below_gates[..], &["checks", "gates"]].concat()),
-        ("gates", &below_gates),
-        ("evidence", &["change", "policy", "git"]),
+        ("workflows", &[&below_gates[..], &["gates"]].concat()),
+        ("gates", &[&below_gates[..], &["registry"]].concat()),
+        ("approval", &["document", "change", "policy", "git"]),
         ("change", &["event", "policy", "git"]),
-        ("policy", &["git"]),
+        ("policy", &["document", "git"]),
+        ("document", &["git"]),
         ("event", &[]),
         ("git", &[]),
         ("secrets", &[]),
@@ -250,7 +252,8 @@ fn imports_point_one_way() {
                 .map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next().unwrap())
             {
                 assert!(
-                    [layer, "finding", "text", "files", ""].contains(&used) || allowed.contains(&used),
+                    [layer, "finding", "text", "files", "shared", ""].contains(&used)
+                        || allowed.contains(&used),
                     "{file} uses {used}"
                 );
             }

@@ -2,10 +2,14 @@
 //! `XP_HOOKS_FUZZ_ROUNDS` makes the runs longer.
 
 use serde_json::json;
+use xp_hooks::approval::seal;
+use xp_hooks::document::{Document, Format, Markdown, Place, time};
 use xp_hooks::event;
-use xp_hooks::evidence::{Artifact, Format, Source, SprintState, Verdict, fields, markdown, seal};
-use xp_hooks::gates::{Rules, panel};
+use xp_hooks::gates::Rules;
+use xp_hooks::gates::review::Verdict;
 use xp_hooks::policy::{self, Origin, presets};
+use xp_hooks::workflows::expert_panel::panel;
+use xp_hooks::workflows::sprint_flow::SprintState;
 
 const PIECES: [&str; 26] = [
     " ",
@@ -83,8 +87,8 @@ fn a_verdict_or_state_says_the_same_however_it_is_laid_out() {
         json!({"id": "s1", "phase": 4, "status": "running", "phase_history": [{"phase": 4, "name": "VERIFY", "status": "skipped"}]}),
     ];
     let approving = ["APPROVED".to_owned()];
-    let meaning = |file: &Artifact| {
-        let (verdict, state) = (Verdict::read(file).ok()?, SprintState::read(file).ok()?);
+    let meaning = |file: &Document| {
+        let (verdict, state) = (Verdict::read(file).ok()?, SprintState(file.fields().ok()?));
         let assents: Vec<bool> = verdict.final_votes().iter().map(|vote| vote.assents(&approving)).collect();
         let counts = (verdict.experts(), verdict.rounds(), verdict.round_votes().len(), verdict.written_at());
         let progress =
@@ -92,14 +96,14 @@ fn a_verdict_or_state_says_the_same_however_it_is_laid_out() {
         Some((file.digest().to_owned(), verdict.approves(&approving), assents, counts, progress))
     };
     fuzz(&samples.map(|sample| sample.to_string()), |input| {
-        let file = Artifact::new("verdict.json", Source::Disk, input.to_vec());
-        if let Ok(value) = file.object() {
-            let saved = format!("\u{feff}{value:#}")
+        let file = Document::new("verdict.json", Place::Disk, input.to_vec());
+        if let Ok(value) = file.fields() {
+            let saved = format!("\u{feff}{}", serde_json::to_string_pretty(value).unwrap())
                 .replace('\n', "\r\n")
                 .encode_utf16()
                 .flat_map(u16::to_le_bytes)
                 .collect();
-            assert_eq!(meaning(&file), meaning(&Artifact::new("verdict.json", Source::Disk, saved)));
+            assert_eq!(meaning(&file), meaning(&Document::new("verdict.json", Place::Disk, saved)));
         }
     });
 }
@@ -114,7 +118,7 @@ fn boards_and_documents_are_read_without_a_crash() {
         "/home/ann/x C:\\Users\\ann\\x",
     ];
     fuzz(&samples.map(str::to_owned), |input| {
-        let file = Artifact::new("board.md", Source::Disk, input.to_vec());
+        let file = Document::new("board.md", Place::Disk, input.to_vec());
         assert!(
             panel::named_versions(&file.text, "tasks/expert-panel-7")
                 .all(|(line, _)| line <= file.text.lines().count())
@@ -123,11 +127,11 @@ fn boards_and_documents_are_read_without_a_crash() {
         assert!(!panel::concludes_with_pass(&format!("{}\n结论：未通过", file.text)));
         let _ = (
             panel::concludes_with_pass(&file.text),
-            fields::time(&file.text),
+            time(&file.text),
             seal::stamp(input),
             seal::without_home_paths(&file.text, &[]),
         );
-        assert!(!markdown::sections(&file.text).iter().any(|section| section.is_called("no such heading")));
+        assert!(Markdown::parse(&file.text).unticked().len() == file.text.len());
         for format in [Format::Json, Format::Jsonl, Format::Yaml, Format::Toml, Format::Markdown] {
             assert!(
                 file.parse(format).err().is_none_or(|corrupt| corrupt.to_string().starts_with("board.md"))
@@ -145,17 +149,18 @@ fn a_policy_is_refused_by_name_or_prints_back_as_a_valid_one() {
             origin: Origin::Folder(".".into()),
         })
     };
-    fuzz(&presets::NAMES.map(|name| presets::text(name).unwrap().to_owned()), |input| {
-        match parse(xp_hooks::text::decode(input)) {
+    fuzz(
+        &Vec::from_iter(presets::NAMES.iter().map(|name| presets::text(name).unwrap().to_owned())),
+        |input| match parse(xp_hooks::text::decode(input)) {
             Ok(rules) => assert!(parse(toml::to_string(&rules.effective().unwrap()).unwrap()).is_ok()),
             Err(error) => assert!(format!("{error:#}").starts_with("the policy")),
-        }
-    });
+        },
+    );
 }
 
 #[test]
 fn a_number_too_long_to_hold_keeps_its_digest_when_rewritten() {
-    let file = |text: String| Artifact::new("verdict.json", Source::Disk, text.into_bytes());
+    let file = |text: String| Document::new("verdict.json", Place::Disk, text.into_bytes());
     let written = file(r#"{"timestamp": 17672184467440737095516165600}"#.to_owned());
-    assert_eq!(written.digest(), file(written.object().unwrap().to_string()).digest());
+    assert_eq!(written.digest(), file(written.fields().unwrap().to_string()).digest());
 }

@@ -27,15 +27,15 @@ fn signing(requirements: &str) -> Repo {
 #[test]
 fn a_review_needs_enough_listed_signers_who_are_not_its_author() {
     let repo = signing("review = 2\nrefuse_author = true");
-    repo.finished_work("a.py").push().blocked("review/unsigned").says("0 of the 2");
-    repo.seal("--sign ~/mallory").push().blocked("does not list the key");
-    repo.seal("--sign ~/dev").push().blocked("dev@example.com is an author");
-    repo.seal("--sign ~/ann").seal("--sign ~/ann").push().blocked("1 of the 2");
+    repo.finished_work("a.py").try_to_ship().blocked("review/unsigned").says("0 of the 2");
+    repo.seal("--sign ~/mallory").try_to_ship().blocked("does not list the key");
+    repo.seal("--sign ~/dev").try_to_ship().blocked("dev@example.com is an author");
+    repo.seal("--sign ~/ann").seal("--sign ~/ann").try_to_ship().blocked("1 of the 2");
     repo.sh("ssh-agent sh -c 'ssh-add -q ~/bob && rm ~/bob && xp-hooks seal --sign ~/bob.pub' && git commit -qm Sign").ok();
     repo.edit("a.py").commit().ok();
     repo.push().ok();
     repo.pull_request("feature", "main").ok();
-    repo.approve().seal("").push().blocked("review/unsigned");
+    repo.approve().seal("").try_to_ship().blocked("review/unsigned");
 }
 
 #[test]
@@ -51,10 +51,13 @@ fn a_signature_cannot_be_lifted_to_other_content() {
 #[test]
 fn acceptance_is_of_exactly_this_code() {
     let repo = signing("acceptance = 1");
-    repo.finished_work("a.py").push().blocked("policy/unaccepted");
+    repo.sibling("origin.git").sh("xp-hooks install --server").ok();
+    // The signer must be able to get the branch.
+    repo.finished_work("a.py").push().ok();
+    repo.ship().blocked("policy/unaccepted");
     repo.seal("--sign ~/ann").write("notes.md", "Prose").commit().ok();
     repo.push().ok();
-    repo.edit("a.py").slip_in().push().blocked("ann@example.com signed other content");
+    repo.edit("a.py").slip_in().try_to_ship().blocked("ann@example.com signed other content");
     repo.seal("--sign ~/ann").push().ok();
     repo.merge("feature", "main", "--squash");
 }
@@ -68,15 +71,15 @@ fn a_key_added_in_the_same_change_cannot_sign_it() {
         repo.sibling("home").read("mallory.pub").trim()
     );
     repo.write(POLICY, added).commit().ok().says("signing.signers");
-    repo.seal("--sign ~/mallory").push().blocked("policy/unsigned");
-    repo.seal("--sign ~/ann").push().ok();
+    repo.seal("--sign ~/mallory").try_to_ship().blocked("policy/unsigned");
+    repo.seal("--sign ~/ann").ship().ok();
 }
 
 #[test]
 fn an_override_can_need_a_signature() {
     let repo = signing("override = 1");
-    repo.edit("a.py").seal("--override --reason Outage").push().blocked("override does not count");
-    repo.seal("--sign ~/ann").push().ok().says("Outage");
+    repo.edit("a.py").seal("--override --reason Outage").try_to_ship().blocked("override does not count");
+    repo.seal("--sign ~/ann").ship().ok().says("Outage");
 }
 
 #[test]
@@ -104,13 +107,13 @@ fn each_way_round_is_stopped_by_some_layer() {
         repo.sh(command).ok();
         repo.sh("xp-hooks verify").exits(i32::from(is_seen));
         repo.sh("git commit -qa --no-verify --allow-empty -m Work").ok();
-        repo.sh("git push -q --no-verify origin HEAD")
+        repo.sh("git push -q --no-verify origin HEAD:main")
             .blocked(code)
             .says("remote:")
             .says("pre-receive hook declined");
         repo.sh("xp-hooks ci --base origin/main").blocked(code);
         repo.sh("git config --unset core.hooksPath; xp-hooks install").ok();
-        repo.push().blocked(code).never_says("remote:");
+        repo.ship().blocked(code).never_says("remote:");
     }
 }
 
@@ -135,4 +138,24 @@ fn a_forged_continuation_does_not_revive_a_signed_verdict() {
         .slip_in();
     repo.sh("xp-hooks ci").blocked("review/specification-changed");
     repo.at_phase("s2", SHIP).slip_in().sh("xp-hooks ci").blocked("review/sprint-changed");
+}
+
+#[test]
+fn a_key_that_could_never_verify_is_refused_with_the_policy() {
+    let repo = Repo::published(&[]);
+    let key = repo.sh("ssh-keygen -q -t ecdsa -b 521 -N '' -f ~/key && cat ~/key.pub").ok().stdout.clone();
+    repo.write(POLICY, format!("[signing.signers]\n\"ann@example.com\" = [\"{}\"]\n", key.trim()));
+    repo.sh("xp-hooks check").exits(2).says("line 2").says("use Ed25519");
+}
+
+#[test]
+fn a_stacked_branch_needs_its_own_signature_so_that_a_claim_cannot_revive_one() {
+    let repo = signing("review = 1");
+    repo.finished_work("a.py").seal("--sign ~/ann").push().ok();
+    repo.sh("git checkout -qb upper").ok();
+    repo.edit("b.py").commit().ok();
+    repo.try_to_ship().blocked("review/unsigned");
+    repo.seal("--sign ~/ann").push().ok();
+    repo.merge("feature", "main", "--squash");
+    repo.merge("upper", "main", "--squash");
 }

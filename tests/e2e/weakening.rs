@@ -33,7 +33,7 @@ fn every_preset_but_secrets_warns() {
         let found = report["findings"].as_array().unwrap().iter();
         let ours = found.filter(|finding| finding["code"] == "weakening/test-removed");
         let severities: Vec<_> = ours.map(|finding| finding["severity"].as_str().unwrap()).collect();
-        assert_eq!(severities, if preset == "secrets" { vec![] } else { vec!["warning"] }, "{preset}");
+        assert_eq!(severities, if *preset == "secrets" { vec![] } else { vec!["warning"] }, "{preset}");
     }
 }
 

@@ -16,7 +16,7 @@ pub use runner::{AWAITS_INSTALL, Coverage, Edits, Exit, Failure, Job, Runner};
 use super::{Context, Gate, Judgement, Kind};
 use crate::finding::{Code, Finding};
 use crate::git::{Delta, Snapshot};
-use crate::policy::{Enforcement, Moment, Paths, Policy};
+use crate::policy::{Enforcement, Paths, Policy, Stage};
 use crate::text;
 
 const USUAL_FIX: &str = "Fix what it reports, stage the fix, and try again.";
@@ -51,7 +51,7 @@ struct Check {
     /// A line for `sh`. Where it has `"$@"`, that is the changed files that still exist.
     run: String,
     /// When it runs.
-    on: Vec<Moment>,
+    on: Vec<Stage>,
     /// The changed paths that call for it; if empty, any but prose and the workflow's own files.
     when_changed: Paths,
     /// Seconds, after which it and all that it started are ended.
@@ -67,7 +67,7 @@ impl Default for Check {
     fn default() -> Self {
         Self {
             run: String::new(),
-            on: vec![Moment::Commit, Moment::Push],
+            on: vec![Stage::Commit, Stage::Push],
             when_changed: Paths::default(),
             timeout: 600,
             parallel: false,
@@ -164,7 +164,7 @@ impl Commands {
         for (name, check) in self.checks.iter().filter(|(_, check)| check.severity != Enforcement::Off) {
             let changed = match &everything {
                 Some(everything) => everything,
-                None if cx.is_at(&check.on)? => cx.change.touched()?,
+                None if cx.is_at(&check.on) => cx.change.touched()?,
                 None => continue,
             };
             due.extend(check.job(name, changed, cx.change.policy).map(|job| (check, job)));

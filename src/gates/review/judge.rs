@@ -1,225 +1,237 @@
-//! Whether a verdict approves this piece of work: it is this change's, current, and signed if need be.
+//! Whether a rule is met: some verdict approves, counts for this change, and is signed if need be.
+
+use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::{AGAIN, ASK_TO_SIGN, Review, Rule, Subject};
-use crate::evidence::fields::{self, Fields, word};
-use crate::evidence::{Artifact, Lapse, Reviewed, Source, Standing, Terms, Verdict};
+use super::{ASK_TO_SIGN, Review, Reviewed, Rule, Verdict};
+use crate::approval::{Answer, Code, Folder, Lapse, Reliance, Requirement, Standing, seal};
+use crate::document::{Document, Place, time};
 use crate::finding::Finding;
 use crate::gates::{Context, Gate};
-use crate::text;
 
 impl Rule {
-    /// Adds the verdict that approves, if one does, to `approving`.
+    /// What the rule finds wrong. `reliance` gains the verdict that approves or, failing one, what falls short.
     pub(super) fn judge(
         &self,
         cx: &Context<'_>,
-        is_due: bool,
-        approving: &mut Vec<String>,
+        folder: Option<&Folder>,
+        reliance: &mut Reliance,
     ) -> Result<Vec<Finding>> {
-        let mut failure: Option<Vec<Finding>> = None;
-        for artifact in cx.evidence.find(&self.paths)?.iter().rev() {
-            let findings = if cx.evidence.is_inherited(artifact)? && !self.required {
-                None
+        let paths = folder.map_or_else(|| self.paths.clone(), |folder| folder.fill(&self.paths));
+        let mut failure: Option<(Vec<Finding>, Reliance)> = None;
+        for document in self.candidates(cx, folder, &paths)? {
+            document.fields().inspect_err(|_| reliance.cite(&document))?;
+            let mut relied = Reliance::default();
+            let Some(findings) = self.judge_one(cx, folder, &document, &mut relied)? else { continue };
+            if !findings.iter().any(Finding::blocks) {
+                reliance.absorb(relied);
+                return Ok(findings);
+            }
+            // No file outranks the panel. A rejection of code, though, leaves an approved design as it is.
+            let is_final = findings[0].code == "review/not-approved"
+                && seal::is_seal(document.path.as_bytes())
+                && (self.of == Reviewed::Code || !Verdict::read(&document)?.is_of_code());
+            // What is wrong with this work's verdict says more than that another one is old.
+            if failure.as_ref().is_none_or(|(first, _)| first[0].code == "review/reused") {
+                failure = Some((findings, relied));
             } else {
-                self.judge_one(cx, artifact)?
-            };
-            match findings {
-                Some(findings) if !findings.iter().any(Finding::blocks) => {
-                    if is_due {
-                        cx.evidence.accept(artifact)?;
-                        approving.push(artifact.path.clone());
-                    }
-                    return Ok(findings);
-                }
-                // What is wrong with this work's verdict says more than that another one is old.
-                Some(findings) if failure.as_ref().is_none_or(|first| first[0].code == "review/reused") => {
-                    failure = Some(findings)
-                }
-                Some(_) => {}
-                None => cx.evidence.disregard(artifact),
+                reliance.rejections.append(&mut relied.rejections);
+            }
+            if is_final {
+                break;
             }
         }
-        let missing = || {
-            let message =
-                format!("This change has code, but no review verdict at {}.", self.paths.join(" or "));
-            vec![Finding::error("review/missing", message, &self.fix).at(&self.paths[0])]
+        let findings = match failure {
+            Some((findings, relied)) => {
+                reliance.absorb(relied.unused());
+                findings
+            }
+            None => Vec::from_iter(self.required.then(|| self.missing(folder, &paths))),
         };
-        let findings = failure.or_else(|| self.required.then(missing)).unwrap_or_default();
-        findings
-            .into_iter()
-            .map(|finding| if is_due { cx.unless_unstaged(finding, &self.paths) } else { Ok(finding) })
-            .collect()
+        findings.into_iter().map(|finding| cx.unless_unstaged(finding, &paths)).collect()
+    }
+
+    fn missing(&self, folder: Option<&Folder>, paths: &[String]) -> Finding {
+        let message = match (paths, folder) {
+            ([], Some(folder)) => format!("Code needs an approval of {}, and none is recorded.", folder.path),
+            ([], None) => "Code needs a review, and none is recorded.".to_owned(),
+            _ => format!("Code needs a review, and there is no verdict at {}.", paths.join(" or ")),
+        };
+        let path = paths.first().or(folder.map(|folder| &folder.path)).cloned();
+        Finding { path, ..Finding::error("review/missing", message, self.fix()) }
+    }
+
+    /// The latest record of each kind that the rule takes, newest first, and then the files that no record wrote.
+    fn candidates(
+        &self,
+        cx: &Context<'_>,
+        folder: Option<&Folder>,
+        paths: &[String],
+    ) -> Result<Vec<Rc<Document>>> {
+        let mut found =
+            if self.takes_records() { super::latest_records(cx, folder, self.of)? } else { Vec::new() };
+        let records =
+            Vec::from_iter(cx.evidence.own_seals()?.iter().filter(|seal| seal.record.review.is_some()));
+        for file in cx.evidence.candidates(paths)? {
+            let is_a_records = records.iter().any(|seal| seal.record.scope_of(&file).is_some());
+            found.extend(
+                (!is_a_records && (self.required || !cx.evidence.is_inherited(&file.path)?)).then_some(file),
+            );
+        }
+        Ok(found)
     }
 
     /// `None` for an optional verdict that is about other work.
-    fn judge_one(&self, cx: &Context<'_>, artifact: &Artifact) -> Result<Option<Vec<Finding>>> {
-        let verdict = Verdict::read(artifact)?;
-        let terms = self.terms(cx, &verdict);
-        let is_of_code =
-            self.of == Subject::Code || (!cx.at_commit() && !matches!(terms.reviewed, Reviewed::NoCode));
-        let standing = match is_of_code {
-            true => cx.evidence.first_use(artifact, &[])?,
-            false => cx.evidence.standing(artifact, &[])?,
-        };
-        let spent = cx.why_spent(artifact, &standing);
-        if !self.required && (spent.is_some() || is_about_other_code(cx, artifact, &verdict)?) {
+    fn judge_one(
+        &self,
+        cx: &Context<'_>,
+        folder: Option<&Folder>,
+        document: &Rc<Document>,
+        reliance: &mut Reliance,
+    ) -> Result<Option<Vec<Finding>>> {
+        let verdict = Verdict::read(document)?;
+        if !self.required && is_about_other_code(cx, document, verdict)? {
             return Ok(None);
         }
-        let fault = |code: &str, message: String, fix: &str| {
-            Ok(Some(vec![Finding::error(code, message, fix).at(&artifact.path)]))
+        let rejects = |later: &Document| self.rejection_in(later, verdict);
+        let requirement = Requirement { rejects: Some(&rejects), ..self.requirement(cx, folder, verdict) };
+        let Answer { ruling, reliance: relied } = cx.evidence.ask(&requirement, document)?;
+        let mut findings = self.objections(document, verdict);
+        let standing = match ruling {
+            Err(Lapse::Used(_)) if !self.required => return Ok(None),
+            Err(lapse @ Lapse::Used(_)) => {
+                return Ok(Some(vec![self.lapsed(cx, document, &requirement, &lapse)?]));
+            }
+            _ if findings.iter().any(Finding::blocks) => {
+                reliance.cite(document);
+                if verdict.rejects(self.approving(document)) && cx.evidence.is_about_this_work(document)? {
+                    reliance.rejections.push(document.clone());
+                }
+                return Ok(Some(findings));
+            }
+            ruling => {
+                reliance.absorb(relied);
+                match ruling {
+                    Ok(standing) => standing,
+                    Err(lapse) => return Ok(Some(vec![self.lapsed(cx, document, &requirement, &lapse)?])),
+                }
+            }
         };
-        if let Some(message) = spent {
-            let can_continue = !is_of_code
-                && cx
-                    .evidence
-                    .sprint_state()?
-                    .is_some_and(|state| state.id().is_some() && !state.is_closed());
-            let or_continue = if can_continue {
-                " If this is more of the same sprint, run `xp-hooks seal --continue`."
-            } else {
-                ""
-            };
-            return fault("review/reused", message, &format!("{}{or_continue}", self.fix));
+        findings.splice(..0, self.expiry(cx, document, verdict, standing)?);
+        if cx.is_landing()
+            && let signed = cx.evidence.signatures_on(document, standing)?
+            && !signed.suffice()
+        {
+            let message = format!("{} {}.", document.path, signed.shortfall());
+            findings.push(Finding::error("review/unsigned", message, ASK_TO_SIGN).at(&document.path));
         }
-        let objections = self.objections(artifact, &verdict);
-        if !objections.is_empty() {
-            if verdict.decision().is_some_and(|decision| word(&decision) != "pending")
-                && !verdict.approves(&self.approve)
-            {
-                cx.evidence.remember_rejection(artifact)?;
-            }
-            return Ok(Some(objections));
+        if matches!(requirement.code, Code::AtCommit(_)) {
+            findings.extend(cx.advice_to_seal(Review::NAME, document)?);
         }
-        for later in cx.evidence.successors(artifact)? {
-            let newer = match Verdict::read(&later) {
-                Err(_) if later.source == Source::Tree => continue,
-                read => read?,
-            };
-            let was_pending = later.source == Source::Tree
-                && newer.decision().is_none_or(|decision| word(&decision) == "pending");
-            if newer.follows(&verdict) && !was_pending && !self.objections(&later, &newer).is_empty() {
-                let says = newer.decision().unwrap_or_else(|| "nothing".to_owned());
-                return fault(
-                    "review/not-approved",
-                    format!(
-                        "A newer verdict at {} does not approve this work: it says {says}.",
-                        artifact.path
-                    ),
-                    AGAIN,
-                );
-            }
-        }
-        let sprint = cx.evidence.sprint_state()?.and_then(|state| state.id());
-        let lapse = match verdict.0.text("sprint_id") {
-            Some(approved) if sprint.as_ref().is_some_and(|now| *now != approved) => {
-                Some(Lapse::Sprint { approved, now: sprint })
-            }
-            _ => cx.evidence.lapse(artifact, &standing, &terms)?,
+        Ok(Some(findings))
+    }
+
+    fn requirement<'a>(
+        &self,
+        cx: &Context<'_>,
+        folder: Option<&'a Folder>,
+        verdict: Verdict<'_>,
+    ) -> Requirement<'a> {
+        let mut specification = self.specification_of(folder);
+        specification
+            .extend(verdict.specification_path().map(|path| crate::document::find::literally(&path)));
+        let code = match verdict.commit() {
+            _ if !(self.of == Reviewed::Code || verdict.is_of_code()) || cx.is_trunk_release() => Code::Any,
+            Some(commit) => Code::AtCommit(commit),
+            None => Code::AsFirstSeen,
         };
-        if let Some(lapse) = lapse {
-            return Ok(Some(vec![self.lapsed(artifact, lapse)]));
+        Requirement {
+            folder,
+            stated_work: verdict.0.text("sprint_id"),
+            specification,
+            code,
+            ..Requirement::default()
         }
-        if let Some(expires) = verdict.0.text("expires").filter(|_| standing != Standing::Continued) {
-            let unclear = || {
-                artifact.corrupt(
-                    None,
-                    format!("has `expires` of `{expires}`, which is not a time such as 2027-01-31T09:00:00Z"),
-                )
-            };
-            if cx.evidence.recorded_at(artifact)? > fields::time(&expires).ok_or_else(unclear)? {
-                return fault(
-                    "review/expired",
-                    format!("{} expired at {expires}, before it was committed or sealed.", artifact.path),
-                    &self.fix,
-                );
-            }
-        }
-        let signed = cx.evidence.signatures_on(artifact)?;
-        if !cx.at_commit() && !signed.suffice() {
-            return fault(
-                "review/unsigned",
-                format!("{} {}.", artifact.path, signed.shortfall()),
-                ASK_TO_SIGN,
-            );
-        }
-        let advice = if matches!(terms.reviewed, Reviewed::Commit(_)) {
-            cx.advice_to_seal(Review::NAME, artifact)?
+    }
+
+    /// What `later` says, if it is a later word on the same work and does not approve.
+    fn rejection_in(&self, later: &Document, earlier: Verdict<'_>) -> Result<Option<String>> {
+        // A commit may hold a review that was still under way.
+        let is_committed = later.place == Place::Tree;
+        let newer = match Verdict::read(later) {
+            Err(_) if is_committed => return Ok(None),
+            read => read?,
+        };
+        let objects = self.objections(later, newer).iter().any(Finding::blocks)
+            && !(is_committed && newer.is_pending());
+        Ok((objects && newer.follows(earlier))
+            .then(|| newer.decision().unwrap_or_else(|| "nothing".to_owned())))
+    }
+
+    fn expiry(
+        &self,
+        cx: &Context<'_>,
+        document: &Document,
+        verdict: Verdict<'_>,
+        standing: Standing,
+    ) -> Result<Option<Finding>> {
+        let Some(expires) = verdict.0.text("expires").filter(|_| standing == Standing::Own) else {
+            return Ok(None);
+        };
+        let unclear =
+            || format!("has `expires` of `{expires}`, which is not a time such as 2027-01-31T09:00:00Z");
+        let is_late = cx.evidence.recorded_at(document)?
+            > time(&expires).ok_or_else(|| document.corrupt(None, unclear()))?;
+        let message = format!("{} expired at {expires}, before it was committed or sealed.", document.path);
+        Ok(is_late.then(|| Finding::error("review/expired", message, self.fix()).at(&document.path)))
+    }
+
+    fn lapsed(
+        &self,
+        cx: &Context<'_>,
+        document: &Document,
+        requirement: &Requirement<'_>,
+        lapse: &Lapse,
+    ) -> Result<Finding> {
+        let fix = self.fix();
+        let code_again = if self.takes_records() {
+            super::REVIEW_CODE
         } else {
-            None
+            "Commit the code, then have it reviewed as it is now."
         };
-        Ok(Some(Vec::from_iter(advice)))
-    }
-
-    fn terms(&self, cx: &Context<'_>, verdict: &Verdict) -> Terms {
-        let mut specification = self.specification.clone();
-        specification.extend(verdict.specification_path().filter(|path| !self.specification.contains(path)));
-        let is_of_code = (self.of == Subject::Code || verdict.0.word("mode") == "codewalkthrough")
-            && !cx.is_trunk_release();
-        let reviewed = match named_commit(verdict) {
-            _ if !is_of_code => Reviewed::NoCode,
-            Some(commit) => Reviewed::Commit(commit),
-            None => Reviewed::CodeAtTheTime,
-        };
-        Terms { specification, reviewed }
-    }
-
-    fn lapsed(&self, artifact: &Artifact, lapse: Lapse) -> Finding {
-        let path = &artifact.path;
-        let (what, message, fix) = match lapse {
-            Lapse::Sprint { approved, now } => {
-                let now = now.map_or("no sprint state names a sprint now".to_owned(), |id| {
-                    format!("this is sprint {id}")
-                });
-                ("sprint-changed", format!("{path} approved sprint {approved}, but {now}."), self.fix.clone())
+        let (what, fix) = match lapse {
+            Lapse::Used(_) if requirement.code == Code::Any && cx.evidence.has_open_sprint()? => (
+                "reused",
+                format!("{fix} If this is more of the same sprint, run `xp-hooks seal --continue`."),
+            ),
+            Lapse::Used(_) => ("reused", fix.to_owned()),
+            Lapse::Rejected(_) => ("not-approved", self.again()),
+            Lapse::NoWork | Lapse::Closed | Lapse::WorkChanged { .. } => ("sprint-changed", fix.to_owned()),
+            Lapse::SpecificationChanged(_) => {
+                ("specification-changed", format!("{fix} Or put the approved specification back."))
             }
-            Lapse::NoOpenSprint(why) => (
-                "sprint-changed",
-                format!("{path} cannot be carried on to this work: {why}."),
-                self.fix.clone(),
-            ),
-            Lapse::Specification(spec) => (
-                "specification-changed",
-                format!("{spec} has changed since {path} approved it."),
-                format!("{} Or put the approved specification back.", self.fix),
-            ),
-            Lapse::Code(files) => (
+            Lapse::CodeChanged(_) => ("code-changed", code_again.to_owned()),
+            Lapse::UnknownCommit(_) => (
                 "code-changed",
-                format!("The code is not what {path} reviewed: {} changed since.", text::list(files)),
-                CODE_AGAIN.to_owned(),
+                format!(
+                    "In the clone that has that commit, run `xp-hooks seal` and commit the seal. Otherwise: {code_again}"
+                ),
             ),
-            Lapse::UnknownCommit(named) => {
-                let fix = format!(
-                    "In the clone that has that commit, run `xp-hooks seal` and commit the seal. Otherwise: {CODE_AGAIN}"
-                );
-                (
-                    "code-changed",
-                    format!(
-                        "{path} reviewed commit {named}, which is not in this history, so the code cannot be compared."
-                    ),
-                    fix,
-                )
-            }
         };
-        Finding::error(format!("review/{what}"), message, fix).at(path)
+        Ok(Finding::error(format!("review/{what}"), lapse.describe(&document.path), fix).at(&document.path))
     }
-}
-
-const CODE_AGAIN: &str = "Commit the code, then have it reviewed as it is now.";
-
-fn named_commit(verdict: &Verdict) -> Option<String> {
-    verdict.0.text("commit").or_else(|| verdict.0.text("reviewed_commit"))
 }
 
 /// A file left on disk may be from any branch; what it says of itself tells.
-fn is_about_other_code(cx: &Context<'_>, artifact: &Artifact, verdict: &Verdict) -> Result<bool> {
+fn is_about_other_code(cx: &Context<'_>, document: &Document, verdict: Verdict<'_>) -> Result<bool> {
     let change = cx.change;
-    let commit = named_commit(verdict).and_then(|named| change.repo.find_commit(&named));
-    if artifact.source != Source::Disk || commit.map_or(Ok(false), |commit| change.is_own(commit))? {
+    let commit = verdict.commit().and_then(|named| change.repo.find_commit(&named));
+    if document.place != Place::Disk || commit.map_or(Ok(false), |commit| change.is_own(commit))? {
         return Ok(false);
     }
     match (verdict.0.text("branch"), commit) {
-        (Some(branch), _) => Ok(change.subject.branch.as_ref().is_some_and(|current| *current != branch)),
+        (Some(branch), _) => Ok(change.subject.branch.is_some() && !change.is_branch(&branch)),
         (None, Some(commit)) => change.is_published(commit),
         (None, None) => Ok(false),
     }

@@ -1,6 +1,7 @@
 //! `review`: code needs a verdict that approves it, and that was given for this piece of work.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
@@ -8,35 +9,45 @@ use serde::{Deserialize, Serialize};
 
 use super::context::at_severity;
 use super::{Context, Gate, Judgement, Kind};
-use crate::finding::Code;
-use crate::policy::{Enforcement, Moment};
+use crate::approval::{Folder, Reliance};
+use crate::document::Document;
+use crate::finding::{Code, Finding};
+use crate::policy::{Enforcement, Stage};
 
 mod judge;
+mod severity;
 mod support;
+mod verdict;
+
+pub use verdict::{Verdict, Vote};
 
 /// Verdict files that must approve the work.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Review {
     /// Each kind of verdict, under a name of your choice.
-    verdicts: BTreeMap<String, Rule>,
+    pub verdicts: BTreeMap<String, Rule>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Rule {
-    /// Where the verdict is: JSON, YAML or TOML. Of several files, one that approves this work is enough.
-    paths: Vec<String>,
-    /// `code` binds it to the code that was reviewed, from the push on.
-    of: Subject,
+pub struct Rule {
+    /// Where the verdict is: JSON, YAML, TOML or Markdown. Of several files, one that approves this work is enough.
+    pub paths: Vec<String>,
+    /// What must have been reviewed. A review of code is bound to that code, from the push on.
+    pub of: Reviewed,
+    /// Whether a record from `review` or `approve` stands for the file. By default it does, unless `fix` names another step.
+    records: Option<bool>,
+    /// The table under `[work]` whose folders `{work}` stands for; any, if not given.
+    work: Option<String>,
     /// When it is needed.
-    on: Vec<Moment>,
+    on: Vec<Stage>,
     /// If false, it is judged only where this change has one.
-    required: bool,
+    pub required: bool,
     /// The values of `verdict` or `final_verdict` that approve.
     approve: Vec<String>,
     /// The fewest experts, where it names any.
-    min_experts: usize,
+    pub min_experts: usize,
     /// The lowest `consensus_ratio`, where it states one.
     min_ratio: f64,
     /// Refuse a verdict that leaves its votes, its ratio or its mode unstated.
@@ -45,26 +56,29 @@ struct Rule {
     blocking_issues: Vec<String>,
     /// The fields that must come with a `final_verdict`.
     layered_fields: Vec<String>,
-    /// The files that say what is to be built. Editing one after the verdict voids it.
+    /// The files that say what is to be built. Editing one after the verdict voids it; ticking a box does not. `FILE.md#Heading` is one section.
     specification: Vec<String>,
     severity: Enforcement,
-    /// The step that produces the verdict.
-    fix: String,
+    /// The step that produces the verdict, where that is not `xp-hooks review`.
+    fix: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Subject {
+pub enum Reviewed {
     Design,
     Code,
+    Either,
 }
 
 impl Default for Rule {
     fn default() -> Self {
         Self {
             paths: Vec::new(),
-            of: Subject::Design,
-            on: vec![Moment::Commit, Moment::Push],
+            of: Reviewed::Either,
+            records: None,
+            work: None,
+            on: vec![Stage::Commit, Stage::Push],
             required: true,
             approve: vec!["APPROVED".to_owned()],
             min_experts: 0,
@@ -74,7 +88,7 @@ impl Default for Rule {
             layered_fields: Vec::new(),
             specification: Vec::new(),
             severity: Enforcement::Error,
-            fix: "Run the review; it writes the verdict.".to_owned(),
+            fix: None,
         }
     }
 }
@@ -82,11 +96,49 @@ impl Default for Rule {
 const ASK_TO_SIGN: &str =
     "Ask a listed signer to check the verdict, run `xp-hooks seal --sign KEY` and commit the seal.";
 const AGAIN: &str = "Address what the reviewers raised, then run the review again.";
+const REVIEW_CODE: &str = "Stage the change, then run `xp-hooks review`.";
+const REVIEW_DESIGN: &str =
+    "Run `xp-hooks review --design`, or ask a person to run `xp-hooks approve --design`.";
+
+impl Rule {
+    pub fn takes_records(&self) -> bool {
+        self.severity != Enforcement::Off && self.records.unwrap_or(self.fix.is_none())
+    }
+
+    pub fn folders(&self, cx: &Context<'_>) -> Result<Vec<Option<Folder>>> {
+        cx.folders_named_in(self.paths.iter().chain(&self.specification), self.work.as_deref())
+    }
+
+    pub fn specification_of(&self, folder: Option<&Folder>) -> Vec<String> {
+        folder.map_or_else(|| self.specification.clone(), |folder| folder.fill(&self.specification))
+    }
+
+    fn fix(&self) -> &str {
+        self.fix.as_deref().unwrap_or(if self.of == Reviewed::Design { REVIEW_DESIGN } else { REVIEW_CODE })
+    }
+
+    fn again(&self) -> String {
+        format!("Address what the reviewers raised. {}", self.fix())
+    }
+}
+
+/// The latest record of a design review and of a code review, as far as `of` takes them, newest first.
+pub fn latest_records(cx: &Context<'_>, folder: Option<&Folder>, of: Reviewed) -> Result<Vec<Rc<Document>>> {
+    let (mut found, mut kinds) = (Vec::new(), Vec::new());
+    for record in cx.evidence.reviews(folder)?.into_iter().rev() {
+        let kind = if Verdict::read(&record)?.is_of_code() { Reviewed::Code } else { Reviewed::Design };
+        if [kind, Reviewed::Either].contains(&of) && !kinds.contains(&kind) {
+            kinds.push(kind);
+            found.push(record);
+        }
+    }
+    Ok(found)
+}
 
 impl Gate for Review {
     const NAME: &'static str = "review";
     const KIND: Kind = Kind::Evidence;
-    const LOOSER_WHEN_MORE: &'static [&'static str] = &["approve", "paths"];
+    const LOOSER_WHEN_MORE: &'static [&'static str] = &["approve", "paths", "records"];
     const CODES: &'static [Code] = &[
         Code {
             id: "review/missing",
@@ -102,6 +154,11 @@ impl Gate for Review {
             id: "review/unsupported",
             meaning: "The verdict approves, but what it states does not bear that out: a final vote against, too few experts, a low ratio, a blocking issue, or a review of requirements only.",
             remedy: AGAIN,
+        },
+        Code {
+            id: "review/severity",
+            meaning: "The verdict lists an issue whose severity is not a known word, so it is not known whether that issue blocks.",
+            remedy: "Have the reviewer give it as critical, major or minor.",
         },
         Code {
             id: "review/reused",
@@ -137,7 +194,7 @@ impl Gate for Review {
 
     fn validate(&self) -> Result<()> {
         for (name, rule) in &self.verdicts {
-            ensure!(!rule.paths.is_empty(), "verdicts.{name} needs `paths`");
+            ensure!(!rule.paths.is_empty() || rule.takes_records(), "verdicts.{name} needs `paths`");
             ensure!(
                 (0.0..=1.0).contains(&rule.min_ratio),
                 "verdicts.{name}: `min_ratio` is a score from 0 to 1"
@@ -150,40 +207,50 @@ impl Gate for Review {
         self.verdicts
             .values()
             .flat_map(|rule| rule.paths.iter().chain(&rule.specification))
+            .filter(|pattern| !Folder::is_named_in(pattern))
             .cloned()
             .collect()
     }
 
     fn check(&self, cx: &Context<'_>) -> Result<Judgement> {
         let exemption = cx.exemption()?;
-        let (mut findings, mut approving) = (Vec::new(), Vec::new());
+        let (mut judgement, mut approving) = (Judgement::default(), Vec::new());
         for rule in self.verdicts.values().filter(|rule| rule.severity != Enforcement::Off) {
             let is_due = exemption.is_none()
-                && cx.is_at(&rule.on)?
-                && !(rule.of == Subject::Code && cx.is_trunk_release());
+                && cx.is_at(&rule.on)
+                && !(rule.of == Reviewed::Code && cx.is_trunk_release());
             // A verdict is bound to what it approves as soon as a commit sees it, needed yet or not.
-            if is_due || cx.at_commit() {
-                let mut found =
-                    at_severity(Self::NAME, rule.severity, rule.judge(cx, is_due, &mut approving))?;
-                let touched = cx.change.touched()?;
-                let is_recorded_now =
-                    |path: &String| cx.rehearsal || touched.iter().any(|delta| delta.path == *path);
-                found.retain(|finding| {
-                    is_due || (finding.code == "review/expired" && finding.path.iter().any(is_recorded_now))
-                });
-                findings.extend(found);
+            for folder in if is_due || cx.at_commit() { rule.folders(cx)? } else { Vec::new() } {
+                let mut reliance = Reliance::default();
+                let found =
+                    at_severity(Self::NAME, rule.severity, rule.judge(cx, folder.as_ref(), &mut reliance))?;
+                if is_due {
+                    approving.extend(reliance.uses.iter().map(|used| used.approval.path.clone()));
+                    judgement.owed.extend(found);
+                    judgement.reliance.absorb(reliance);
+                } else {
+                    let is_being_recorded = |path: &String| cx.is_rehearsal || cx.change.files().stages(path);
+                    let is_late = |found: &Finding| {
+                        found.code == "review/expired" && found.path.iter().any(is_being_recorded)
+                    };
+                    judgement.findings.extend(found.into_iter().filter(is_late));
+                    judgement.reliance.absorb(reliance.unused());
+                }
             }
         }
-        Ok(match exemption {
-            Some(why) if findings.is_empty() => {
+        approving.dedup();
+        let has_findings = !judgement.findings.is_empty() || !judgement.owed.is_empty();
+        let Judgement { reason, skipped, .. } = match exemption {
+            Some(why) if !has_findings => {
                 let verdicts = self.verdicts.values().flat_map(|rule| &rule.paths);
                 cx.skip_unless_corrupt(
                     why,
                     &Vec::from_iter(verdicts.chain(&cx.change.policy.settings.sprint_state).cloned()),
                 )?
             }
-            None if approving.is_empty() && findings.is_empty() => Judgement::skipped("no verdict is due"),
-            _ => Judgement::of(findings, format!("approved by {}", approving.join(" and "))),
-        })
+            None if approving.is_empty() && !has_findings => Judgement::skipped("no verdict is due"),
+            _ => Judgement::of(Vec::new(), format!("approved by {}", approving.join(" and "))),
+        };
+        Ok(Judgement { reason, skipped, ..judgement })
     }
 }

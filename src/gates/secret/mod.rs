@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Gate, Judgement, Kind};
-use crate::change::{Change, Stage, novel};
+use crate::change::{Action, Change, novel};
 use crate::finding::{Code, Finding};
 use crate::git::history::{self, Faults, Selection, StagedFile, Visitor};
 use crate::git::{Oid, Repo, Staging};
@@ -77,16 +77,16 @@ impl Gate for Secret {
         let (scanner, mut warnings) = self.scanner_for(change)?;
         let search = Search::new(&scanner, &self.exclude, &|_, _| {});
         let mut faults = Faults::default();
-        let checked = match &change.subject.stage {
-            Stage::Message(message) => {
+        let checked = match &change.subject.action {
+            Action::Message(message) => {
                 search.message(history::Origin::Index, message);
                 warnings.clear();
                 "the message".to_owned()
             }
-            Stage::Commit => search
+            Action::Commit => search
                 .read(repo, staged_files(change)?, &mut faults)
                 .map(|_| "the staged changes".to_owned())?,
-            Stage::Push => {
+            Action::Push => {
                 let mut objects = change.outgoing_commits()?.to_vec();
                 if let Some(push) = &change.subject.push {
                     objects.extend(Some(push.object).filter(|id| Some(*id) != change.subject.tip()));
@@ -130,7 +130,7 @@ impl Secret {
             repo.entry(change.files(), GITLEAKS_FILE)? != repo.entry(&change.fork_files, GITLEAKS_FILE)?;
         let proposed = || self.scanner(repo, &Origin::Tree(change.files().clone()));
         // The message hook does not see the staged files; the commit hook has judged them.
-        let is_message = matches!(change.subject.stage, Stage::Message(_));
+        let is_message = matches!(change.subject.action, Action::Message(_));
         if is_edited && !is_message {
             proposed()?;
         }
@@ -149,16 +149,13 @@ impl Secret {
     fn sources_for(&self, cx: &Context) -> Result<Sources> {
         let change = cx.change;
         let base = change.base.as_ref().map(|base| base.commit);
-        let files = match change.subject.stage {
-            Stage::Message(_) => Staging::start().finish(change.repo)?,
+        let files = match change.subject.action {
+            Action::Message(_) => Staging::start().finish(change.repo)?,
             _ => change.files().clone(),
         };
         let mut awaited = self.awaits_base(base);
-        // Signatures go on a finished change, so they are not asked for at commit.
-        if awaited.is_none()
-            && change.subject.stage == Stage::Push
-            && change.policy.settings.signing.waiver > 0
-        {
+        // Signatures go on a finished change, which must be shared first.
+        if awaited.is_none() && cx.is_landing() && change.policy.settings.signing.waiver > 0 {
             let signed = cx.evidence.signatures_for(Purpose::Waiver)?;
             awaited = (!signed.suffice()).then(|| {
                 format!(

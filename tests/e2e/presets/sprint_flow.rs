@@ -66,9 +66,16 @@ fn only_a_finished_sprint_ships() {
         repo.write_json(STATE, with(state("s1", SHIP), fault)).slip_in().ship().blocked(code);
     }
     repo.write_json(STATE, with(state("s1", SHIP), skipped(1, "PREP")));
-    for spec in ["requirements: []\n", "requirements:\n  - id: R1\n"] {
-        repo.write(SPEC, spec).approve().slip_in().ship().blocked("sprint/specification");
+    repo.write(SPEC, "requirements: []\n").approve().slip_in().ship().blocked("sprint/specification");
+    for spec in ["requirements:\n  - id: R1\n", "requirements:\n  - text: Note: a colon\n"] {
+        repo.write(SPEC, spec).approve().slip_in().try_to_ship().ok().says("warning sprint/specification");
     }
+    repo.write(SPEC, "reqs:\n  - acs: [A1]\n").approve().slip_in().try_to_ship().ok().never_says("sprint/");
+    for (failed, code) in [("3/40", "sprint/tests-failed"), ("a few", "sprint/corrupt")] {
+        let metrics = json!({"metrics": {"tests_failed": failed}});
+        repo.write_json(STATE, with(state("s1", SHIP), metrics)).slip_in().ship().blocked(code);
+    }
+    repo.at_phase("s1", SHIP);
     let issues = ".sprint-state/phase-outputs/emergent-issues.md";
     repo.write(SPEC, "requirements: [R1]\nacceptance_criteria: [A1]\n").approve();
     repo.write(issues, "## Critical\n\nNone.\n- [x] Leak\n\n## Major\n- Slow\n")
@@ -89,7 +96,7 @@ fn the_whole_change_sets_the_level() {
     let light = json!({"level": "轻量", "rounds": 1, "experts": ["A", "B"]});
     let standard = json!({"level": "standard", "rounds": 2, "experts": ["A", "B"]});
     let objection = |round: u32| json!({format!("round{round}_verdicts"): {"A": "REQUEST_CHANGES"}});
-    let cases: [(_, &[&str], _); 12] = [
+    let cases: [(_, &[&str], _); 16] = [
         (light.clone(), &["a.py", "tests/test_a.py"], None),
         (light.clone(), &["a.py"], Some("from light to standard: the change touches no test")),
         (light.clone(), &["a.py", "b.py", "c.py", "d.py", "e.py", "a_test.py"], Some("6 files")),
@@ -97,7 +104,11 @@ fn the_whole_change_sets_the_level() {
         (light.clone(), &["src/api/a.py", "a_test.py"], Some("public API")),
         (with(light.clone(), objection(1)), &["a.py", "a_test.py"], Some("objected")),
         (standard.clone(), &["src/a/x.py", "src/b/x.py", "tests/x.py"], None),
-        (with(standard.clone(), json!({"rounds": 1})), &["a.py"], Some("had 1 round")),
+        (with(standard.clone(), json!({"rounds": 1})), &["a.py"], None),
+        (with(light.clone(), json!({"rounds": 2})), &["a.py", "a_test.py"], Some("took 2 rounds")),
+        (json!({"experts": null}), &["src/core/a.py"], Some("states 0 votes")),
+        (json!({"experts": ["A", "B", "C"]}), &["src/core/a.py"], Some("states 0 votes")),
+        (json!({"experts": null}), &["a.py"], None),
         (standard.clone(), &["src/core/a.py"], Some("from standard to complex: src/core/a.py")),
         (with(standard, objection(2)), &["a.py"], Some("split in round 2")),
         (json!({"experts": ["A", "B"]}), &["src/a/x.py", "src/b/x.py", "web/x.js"], Some("3 modules")),
@@ -125,6 +136,10 @@ fn the_level_sets_the_coverage() {
     };
     repo.specify().approve().give_feedback().edit("a.py").write_json(STATE, measured(79)).commit().ok();
     repo.push().blocked("level/coverage").says("80%");
+    for (stated, code) in [("~40%", "level/coverage"), ("most", "level/corrupt")] {
+        let metrics = json!({"metrics": {"coverage_pct": stated}});
+        repo.write_json(STATE, with(state("s1", SHIP), metrics)).slip_in().push().blocked(code);
+    }
     repo.write_json(STATE, measured(80))
         .slip_in()
         .write("coverage.xml", "<?xml version=\"1.0\"?>\n<coverage line-rate=\"0.5\"/>");

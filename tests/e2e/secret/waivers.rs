@@ -165,11 +165,11 @@ fn a_policy_can_ask_for_a_signature_on_a_changes_waivers() {
     let repo = gated_with(&signing, &[]);
     stage_waived(&repo, "fixture.py", "");
     repo.commit().ok();
-    repo.push().blocked("secret/").says("0 of the 1");
+    repo.try_to_ship().blocked("secret/").says("0 of the 1");
     repo.sh(&format!("xp-hooks seal --sign '{}' && git commit -qm Sign", keys.path("ann").display())).ok();
-    repo.push().ok();
+    repo.ship().ok();
     repo.write("inline.py", format!("a = '{}'  # xp-hooks:allow\n", token())).commit().ok();
-    repo.push().blocked("inline.py");
+    repo.try_to_ship().blocked("inline.py");
 }
 
 #[test]

@@ -67,6 +67,11 @@ impl Repo {
         self.sh("git push -q origin HEAD:main")
     }
 
+    /// What the hook says of shipping, with main left where it is.
+    pub fn try_to_ship(&self) -> Run {
+        self.sh("git push -q --dry-run origin HEAD:main")
+    }
+
     #[track_caller]
     pub fn start(&self, branch: &str) -> &Self {
         self.sh(&format!("git fetch -q && git checkout -q --no-track -b {branch} origin/main")).ok();

@@ -1,0 +1,147 @@
+//! Lists of path and branch patterns, checked when read and compiled when first used.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use bstr::ByteSlice;
+use globset::{Candidate, Glob, GlobBuilder, GlobSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Patterns as in `.gitignore`: one with no slash matches at any depth, and a folder covers all below it.
+pub type Paths = Patterns<true>;
+/// Patterns in which `*` also crosses slashes.
+pub type Branches = Patterns<false>;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(try_from = "Vec<String>", into = "Vec<String>")]
+pub struct Patterns<const PATHS: bool> {
+    written: Vec<String>,
+    patterns: Vec<Pattern>,
+}
+
+/// Compiling a glob can cost a tenth of a hook's time, so it waits for a name that holds its literal text.
+#[derive(Debug, Clone)]
+struct Pattern {
+    glob: Glob,
+    literal: String,
+    compiled: OnceLock<GlobSet>,
+}
+
+impl Pattern {
+    fn new(glob: Glob) -> Self {
+        let plain = glob.glob().split(['[', '{', '\\']).next().unwrap_or_default();
+        let literal = plain.split(['*', '?', '/']).max_by_key(|run| run.len()).unwrap_or_default().to_owned();
+        Self { glob, literal, compiled: OnceLock::new() }
+    }
+
+    fn matches(&self, name: &[u8]) -> bool {
+        let compile = || GlobSet::new([&self.glob]).expect("the glob was parsed before");
+        name.contains_str(&self.literal)
+            && self.compiled.get_or_init(compile).is_match_candidate(&Candidate::from_bytes(name))
+    }
+}
+
+impl<const PATHS: bool> Patterns<PATHS> {
+    pub fn new<S: Into<String>>(patterns: impl IntoIterator<Item = S>) -> anyhow::Result<Self> {
+        let written: Vec<String> = patterns.into_iter().map(Into::into).collect();
+        let parse = |pattern: &String| {
+            anyhow::ensure!(!pattern.starts_with('!'), "`{pattern}`: patterns cannot be negated");
+            let pattern = if PATHS { anchored(pattern) } else { pattern.into() };
+            Ok(Pattern::new(
+                GlobBuilder::new(&pattern).literal_separator(PATHS).backslash_escape(true).build()?,
+            ))
+        };
+        let patterns = written.iter().map(parse).collect::<anyhow::Result<_>>()?;
+        Ok(Self { written, patterns })
+    }
+
+    pub fn written(&self) -> &[String] {
+        &self.written
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.written.is_empty()
+    }
+
+    /// Whether a pattern matches `name` itself, and not just a folder above it.
+    pub fn names(&self, name: &[u8]) -> bool {
+        self.patterns.iter().any(|pattern| pattern.matches(name))
+    }
+
+    pub fn matches(&self, name: impl AsRef<[u8]>) -> bool {
+        let name = name.as_ref();
+        let folders = memchr::memchr_iter(b'/', name).filter(|_| PATHS).map(|slash| &name[..slash]);
+        folders.chain([name]).any(|part| self.names(part))
+    }
+}
+
+impl Paths {
+    /// For keys that say where a document is, whose patterns all start at the top of the repository.
+    pub fn from_the_top(patterns: &[String]) -> anyhow::Result<Self> {
+        Self::new(
+            patterns
+                .iter()
+                .map(|pattern| format!("/{}", pattern.trim_start_matches("./").trim_start_matches('/'))),
+        )
+    }
+}
+
+/// Folders are tried one by one when matching, which keeps most patterns off the regex engine.
+fn anchored(pattern: &str) -> Cow<'_, str> {
+    let pattern = pattern.trim_end_matches('/');
+    match pattern.strip_prefix("./").or_else(|| pattern.strip_prefix('/')) {
+        Some(rooted) => rooted.into(),
+        None if pattern.contains('/') => pattern.into(),
+        None => format!("**/{pattern}").into(),
+    }
+}
+
+impl<const PATHS: bool> TryFrom<Vec<String>> for Patterns<PATHS> {
+    type Error = anyhow::Error;
+
+    fn try_from(patterns: Vec<String>) -> anyhow::Result<Self> {
+        Self::new(patterns)
+    }
+}
+
+impl<const PATHS: bool> From<Patterns<PATHS>> for Vec<String> {
+    fn from(patterns: Patterns<PATHS>) -> Self {
+        patterns.written
+    }
+}
+
+impl<const PATHS: bool> JsonSchema for Patterns<PATHS> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Patterns".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        Vec::<String>::json_schema(generator)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_literal_shortcut_never_changes_a_match() {
+        let mut rng = fastrand::Rng::with_seed(11);
+        let mut text = |parts: &[&str]| {
+            (0..rng.usize(1..5)).map(|_| parts[rng.usize(..parts.len())]).collect::<String>()
+        };
+        for _ in 0..300 {
+            let written = text(&["a", "bc", "/", "*", "**/", "?", "[ab]", "{a,bc}", ".", "\\*"]);
+            let glob = GlobBuilder::new(&written).literal_separator(true).build().unwrap();
+            let (pattern, plain) = (Pattern::new(glob.clone()), GlobSet::new([glob]).unwrap());
+            for name in (0..20).map(|_| text(&["a", "bc", "/", ".", "*"])) {
+                assert_eq!(pattern.matches(name.as_bytes()), plain.is_match(&name), "{written} on {name}");
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The staged change as a reviewer is to see it, and the record of a verdict on it.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::evaluation::Evaluation;
+use super::rules::Case;
+use super::{Sealed, seal_file};
+use crate::approval::seal::Record;
+use crate::approval::{Approval, Code, Folder, Reliance, Requirement, Standing, Use};
+use crate::checks::Shell;
+use crate::document::{Document, Place};
+use crate::gates::Context;
+use crate::gates::review::{Review, Reviewed, Rule};
+use crate::git::{Repo, Staging};
+use crate::shared::Shared;
+
+/// Calls `look` with what a gate would see of the staged change.
+pub fn with_staged<T>(repo: &Repo, look: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<T> {
+    let (case, shared, runner) =
+        (Case::of_index(repo, Staging::start(), None, None)?, Shared::default(), Shell::idle(repo));
+    let change = case.change(repo, &shared)?;
+    look(&Evaluation::new(&change, &case.rules, &runner, &shared).context())
+}
+
+/// The policy's rules that take a record of this kind of review.
+pub fn rules_served<'a>(cx: &Context<'a>, of: Reviewed) -> impl Iterator<Item = &'a Rule> + use<'a> {
+    let rules = cx.rules.gate::<Review>().into_iter().flat_map(|review| review.verdicts.values());
+    rules.filter(move |rule| rule.takes_records() && [of, Reviewed::Either].contains(&rule.of))
+}
+
+/// The files that say what the change is to build, in any rule's view.
+pub fn specification(cx: &Context<'_>) -> Result<Vec<Rc<Document>>> {
+    let mut patterns = Vec::new();
+    for rule in cx.rules.gate::<Review>().into_iter().flat_map(|review| review.verdicts.values()) {
+        for folder in rule.folders(cx)? {
+            patterns.extend(rule.specification_of(folder.as_ref()));
+        }
+    }
+    cx.evidence.specification(&patterns)
+}
+
+pub struct Recording<'a> {
+    pub of: Reviewed,
+    /// Its `mode` is set here.
+    pub verdict: Value,
+    /// The workflow's own verdict files that say the same, each with its path. They are no approvals of their own.
+    pub files: &'a [(String, Vec<u8>)],
+    pub key: Option<&'a Path>,
+    /// Whether the signature also accepts the change itself, as a person's does.
+    pub accepts: bool,
+}
+
+/// Stages a seal of the verdict for each piece of work that it is about, bound to what `cx` shows. Returns their paths.
+pub fn record_review(cx: &Context<'_>, recording: &Recording<'_>) -> Result<Vec<String>> {
+    let rules = Vec::from_iter(rules_served(cx, recording.of));
+    let mut folders: Vec<Option<Folder>> = Vec::new();
+    for folder in rules.iter().map(|rule| rule.folders(cx)).collect::<Result<Vec<_>>>()?.into_iter().flatten()
+    {
+        folders.extend((!folders.contains(&folder)).then_some(folder));
+    }
+    folders.extend(folders.is_empty().then_some(None));
+
+    let mut paths = Vec::new();
+    for folder in &folders {
+        let mut specification = Vec::new();
+        for rule in &rules {
+            specification.extend(
+                rule.folders(cx)?
+                    .contains(folder)
+                    .then(|| rule.specification_of(folder.as_ref()))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        let (mode, code) =
+            if recording.of == Reviewed::Code { ("code", Code::AsFirstSeen) } else { ("design", Code::Any) };
+        let scope = cx.evidence.scope_now(&Requirement {
+            folder: folder.as_ref(),
+            specification,
+            code,
+            ..Requirement::default()
+        })?;
+        let mut verdict = recording.verdict.clone();
+        verdict["mode"] = mode.into();
+        // No two records may have the same digest.
+        verdict["timestamp"] = jiff::Timestamp::now().to_string().into();
+
+        let own = (String::new(), verdict.to_string().into_bytes());
+        let mut reliance = Reliance::default();
+        for (path, bytes) in recording.files.iter().cloned().chain([own]) {
+            let digests = Document::new(&path, Place::Disk, bytes).digests().to_vec();
+            let approval = Approval { path, digests, scope: scope.clone() };
+            reliance.uses.push(Use {
+                approval,
+                standing: Some(Standing::Own),
+                is_claimed: false,
+                is_stacked: false,
+                unused_up_to: None,
+            });
+        }
+        let change =
+            (recording.accepts && recording.key.is_some()).then(|| cx.evidence.whole_change()).transpose()?;
+        let record = Record { review: Some(verdict), change, ..reliance.record(cx.change) };
+        if let Sealed::Staged(path) = seal_file::stage(&cx.evidence, record, recording.key)? {
+            paths.push(path);
+        }
+        reliance.remember(cx.change)?;
+    }
+    Ok(paths)
+}

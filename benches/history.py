@@ -6,16 +6,29 @@ from pathlib import Path
 
 from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require, take_turns
 
+# Without its first two flags, kingfisher would send what it finds to the vendors.
+KINGFISHER = ["scan", "--no-validate", "--no-update-check", "--quiet", "."]
+GITLEAKS_OPTIONS = ["--no-banner", "--redact", "--exit-code=0", "."]
+
 
 def tools_for(repository: Path, binary: Path) -> list[Tool]:
-    # Without its first two flags, kingfisher would send what it finds to the vendors.
-    kingfisher = ["scan", "--no-validate", "--no-update-check", "--quiet", "."]
-    gitleaks = ["git", "--no-banner", "--redact", "--exit-code=0", "."]
     return [
         Tool("xp-hooks", [require(binary), "scan"], repository, exits=(0, 1)),
-        Tool("gitleaks", [require("gitleaks"), *gitleaks], repository),
-        Tool("kingfisher", [require("kingfisher"), *kingfisher], repository, exits=(0, 200)),
+        Tool("gitleaks", [require("gitleaks"), "git", *GITLEAKS_OPTIONS], repository),
+        Tool("kingfisher", [require("kingfisher"), *KINGFISHER], repository, exits=(0, 200)),
     ]
+
+
+def compare(subject: Path, size: str, tools: list[Tool], runs: int) -> None:
+    """Prints a row with each tool's time and memory, and the first one's lead over the fastest other."""
+    ours, *peers = tools
+    peaks = take_turns(tools, runs)
+    print_row(
+        subject.resolve().name,
+        size,
+        *(f"{tool.median:.3f} s, {peaks[tool.name]:.0f} MB" for tool in tools),
+        f"{min(peer.median for peer in peers) / ours.median:.1f}x",
+    )
 
 
 def main() -> None:
@@ -27,14 +40,8 @@ def main() -> None:
 
     print_header("Repository", "Commits", "xp-hooks", "gitleaks", "kingfisher", "Against the faster peer")
     for repository in options.repositories:
-        ours, *peers = tools = tools_for(repository, options.binary)
-        peaks = take_turns(tools, options.runs)
-        print_row(
-            repository.resolve().name,
-            f"{int(git(repository, 'rev-list', '--all', '--count')):,}",
-            *(f"{tool.median:.3f} s, {peaks[tool.name]:.0f} MB" for tool in tools),
-            f"{min(peer.median for peer in peers) / ours.median:.1f}x",
-        )
+        commits = int(git(repository, "rev-list", "--all", "--count"))
+        compare(repository, f"{commits:,}", tools_for(repository, options.binary), options.runs)
 
 
 if __name__ == "__main__":

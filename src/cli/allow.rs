@@ -27,20 +27,26 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Outcome> {
     let until = args.until.as_deref().map(waivers::parse_day).transpose()?;
-    let repo = Repo::open()?;
-    repo.require_workdir()?;
-    let (fingerprints, findings) = match args.fingerprint {
-        Some(fingerprint) => ([fingerprint].into(), 1),
-        None => with_progress(|progress| evaluate::open_findings(&repo, progress))?,
+    let (repo, (fingerprints, findings)) = match args.fingerprint {
+        Some(fingerprint) => (Repo::open_if_any()?, ([fingerprint].into(), 1)),
+        None => {
+            let repo = Repo::open()?;
+            repo.require_workdir()?;
+            let open = with_progress(|progress| evaluate::open_findings(&repo, progress))?;
+            (Some(repo), open)
+        }
     };
     if fingerprints.is_empty() {
         print("Nothing to waive: `xp-hooks scan` passes.\n")?;
         return Ok(Outcome::Pass);
     }
-    let path = evaluate::waive(&repo, &fingerprints, until, &args.reason)?;
+    let path = evaluate::waive(repo.as_ref(), &fingerprints, until, &args.reason)?;
     let told = match until {
         Some(day) if waivers::has_passed(day) => {
-            format!("Staged {path}, but it waives nothing: {day} has passed.\n")
+            format!("Wrote {path}, but it waives nothing: {day} has passed.\n")
+        }
+        _ if repo.is_none() => {
+            format!("Waived in {path}, for scans that start in this folder: it is no repository.\n")
         }
         _ if args.all => format!(
             "Waived {} in {path}, now staged.\nRotate any live credential among them: the history still holds it.\n",

@@ -199,19 +199,24 @@ pub fn open_findings(repo: &Repo, progress: Progress) -> Result<(BTreeSet<String
     Ok((open.iter().filter_map(|finding| finding.fingerprint.clone()).collect(), open.len()))
 }
 
-/// Writes and stages a waiver for each fingerprint. Returns the path of their file.
+/// Writes a waiver for each fingerprint: staged in `repo`, or with none in the current folder.
+/// Returns the path of their file.
 pub fn waive(
-    repo: &Repo,
+    repo: Option<&Repo>,
     fingerprints: &BTreeSet<String>,
     until: Option<Date>,
     reason: &str,
 ) -> Result<String> {
     let waivers = fingerprints.iter().map(|id| Waiver::new(id, until, reason)).collect::<Result<Vec<_>>>()?;
-    let rules = super::standing_rules(repo)?;
+    let (none, here) = (Repo::none()?, Path::new("."));
+    let (repo, top, rules) = match repo {
+        Some(repo) => (repo, repo.require_workdir()?, super::standing_rules(repo)?),
+        None => (&none, here, Terms::of_folder(&none, here, None)?.rules),
+    };
     let scanner = rules.gate().unwrap_or(&Secret::default()).scanner(repo, &rules.policy.source.origin)?;
     ensure!(
         scanner.scan_message(reason.as_bytes()).matches.is_empty(),
         "the reason itself holds a secret, and would be committed; give it without the value"
     );
-    waivers::record(repo, &waivers)
+    waivers::record(repo, top, &waivers)
 }

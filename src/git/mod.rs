@@ -70,6 +70,15 @@ impl Repo {
         Ok(Self { any_owner: true, ..Self::of(as_git_sees_it(inner)?) })
     }
 
+    /// As [`Repo::open`], where being in no repository is no error.
+    pub fn open_if_any() -> Result<Option<Self>> {
+        configure_libgit2();
+        match git2::Repository::open_from_env() {
+            Err(error) if error.code() == git2::ErrorCode::NotFound => Ok(None),
+            _ => Self::open().map(Some),
+        }
+    }
+
     /// The repository whose working tree holds `folder`, if it can be opened.
     pub fn holding(folder: &Path) -> Option<Self> {
         configure_libgit2();

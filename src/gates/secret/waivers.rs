@@ -105,9 +105,9 @@ pub fn read_files(repo: &Repo, place: &Origin) -> Result<Vec<(String, String)>> 
     names.into_iter().map(read).collect()
 }
 
-/// Writes and stages `waivers`, in place of any earlier ones for the same findings. Returns the new file's path.
-pub fn record(repo: &Repo, waivers: &[Waiver]) -> Result<String> {
-    let top = repo.require_workdir()?;
+/// Writes `waivers` below `top`, in place of any earlier ones for the same findings, and stages them if that is
+/// in a repository. Returns the new file's path.
+pub fn record(repo: &Repo, top: &Path, waivers: &[Waiver]) -> Result<String> {
     let content: String = waivers.iter().map(|waiver| format!("{waiver}\n")).collect();
     let path = format!("{FOLDER}/{:.12}.txt", text::sha256(&content));
     files::write(&top.join(&path), content)?;
@@ -124,7 +124,9 @@ pub fn record(repo: &Repo, waivers: &[Waiver]) -> Result<String> {
             changed.push(rewrite(top.join(other), &kept)?);
         }
     }
-    repo.stage_as_on_disk(&changed).with_context(|| format!("{path} is written, but not staged"))?;
+    if repo.workdir().is_some() {
+        repo.stage_as_on_disk(&changed).with_context(|| format!("{path} is written, but not staged"))?;
+    }
     Ok(path)
 }
 

@@ -25,6 +25,8 @@ fn a_folder_or_a_file_needs_no_repository() {
         let run = folder.sh(&format!("xp-hooks scan --dir . --format {format}"));
         run.blocked("secret/").says("leak.py").never_says(&token[8..]);
     }
+    allow(&folder, &found, "");
+    folder.sh("xp-hooks scan --dir src").ok().says("1 waived");
     folder.sh("xp-hooks scan --dir nowhere").exits(2).says("nowhere");
 }
 

@@ -3,6 +3,7 @@
 //! The work is grouped by path, not by commit. Git stores a path's versions as deltas on one another, so
 //! each object is inflated about once, and a small cache does for any length of history.
 
+mod allowance;
 mod commits;
 mod faults;
 mod folders;

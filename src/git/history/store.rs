@@ -11,12 +11,10 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::Oid;
+use super::allowance::{self, Allowance};
 use super::pack::{Pack, PackReader, Place, SLACK, Stored};
 use super::rope::{Rope, Ropes};
 
-/// What each of two threads keeps of inflated bases and deltas: more where the objects are larger.
-const CACHE: usize = 3 << 20;
-const LARGEST_CACHE: usize = 16 << 20;
 /// Git makes no chains over 8,191 long.
 const LONGEST_CHAIN: usize = 10_000;
 
@@ -67,13 +65,11 @@ impl Store {
 /// Use each reader with one store only.
 #[derive(Default)]
 pub struct Reader {
-    /// How many other readers share the memory for caches.
-    pub others: usize,
+    pub allowance: Allowance,
     packed: PackReader,
     last_pack: usize,
     ropes: Ropes,
     known: HashMap<Place, (Kind, Rope)>,
-    largest: usize,
     loose: Option<flate2::bufread::ZlibDecoder<BufReader<File>>>,
 }
 
@@ -107,9 +103,8 @@ impl Reader {
     }
 
     pub fn forget(&mut self) {
-        self.ropes.clear(LARGEST_CACHE);
-        self.known.clear();
-        self.largest = 0;
+        self.ropes.clear(allowance::MOST_FOR_LARGE_OBJECTS);
+        self.allowance.note_emptied(self.known.drain().map(|(place, _)| place));
     }
 
     fn locate(&mut self, packs: &[Pack], id: Oid) -> Option<Place> {
@@ -127,8 +122,7 @@ impl Reader {
         limit: u64,
         out: &mut Vec<u8>,
     ) -> Result<Found> {
-        let share = (40 * self.largest).clamp(CACHE, LARGEST_CACHE) / (1 + self.others / 2);
-        if self.ropes.memory() > share.max(3 * self.largest) {
+        if !self.allowance.permits(self.ropes.memory()) {
             self.forget();
         }
         let mut deltas: Vec<(Place, Range<usize>)> = Vec::new();
@@ -140,7 +134,8 @@ impl Reader {
             match header.stored {
                 _ if deltas.is_empty() && header.size > limit => return Ok(Found::TooLarge(header.size)),
                 Stored::Whole(kind)
-                    if deltas.is_empty() && (kind == Kind::Commit || header.size > CACHE as u64) =>
+                    if deltas.is_empty()
+                        && (kind == Kind::Commit || header.size > allowance::LEAST as u64) =>
                 {
                     out.resize(header.size as usize + SLACK, 0);
                     self.packed.inflate(packs, &header, out)?;
@@ -152,6 +147,7 @@ impl Reader {
             ensure!(deltas.len() < LONGEST_CHAIN, "its chain of deltas has no end");
             let (data, room) = self.ropes.claim(header.size)?;
             self.packed.inflate(packs, &header, room)?;
+            self.allowance.note_inflated(place);
             match header.stored {
                 Stored::Whole(kind) => {
                     let rope = self.ropes.whole(data);
@@ -168,7 +164,7 @@ impl Reader {
             }
         };
         for (place, delta) in deltas.into_iter().rev() {
-            self.largest = self.largest.max(self.ropes.len(&rope));
+            self.allowance.largest = self.allowance.largest.max(self.ropes.len(&rope));
             rope = self.ropes.apply(&rope, delta)?;
             self.known.insert(place, (kind, rope.clone()));
         }

@@ -107,8 +107,16 @@ fn advance_to<'a>(tree: &mut &'a [u8], wanted: &TreeEntry) -> Result<Option<Tree
     Ok(None)
 }
 
+/// Names are so short that calling `memchr` would cost several times as much as this search for the zero byte.
 fn entry_length(tree: &[u8], id_length: usize) -> Option<usize> {
-    Some(memchr::memchr(0, tree)? + 1 + id_length)
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let name_end = tree.as_chunks().0.iter().enumerate().find_map(|(index, word)| {
+        let word = u64::from_le_bytes(*word);
+        let zeros = word.wrapping_sub(ONES) & !word & ONES << 7;
+        (zeros != 0).then(|| 8 * index + zeros.trailing_zeros() as usize / 8)
+    });
+    // An id follows the name, so a zero in the last few bytes ends no whole entry.
+    Some(name_end? + 1 + id_length)
 }
 
 fn split(tree: &[u8], id_length: usize) -> Result<(&[u8], &[u8])> {

@@ -42,7 +42,7 @@ pub fn run(store: &Store, mut tasks: Vec<Task>, visitor: &impl Visitor) -> Resul
     let threads = threads();
     let all = [worker].into_iter().chain(std::iter::repeat_with(Worker::default)).take(threads);
     let mut workers: Vec<_> = all.collect();
-    workers.iter_mut().for_each(|worker| worker.reader.others = threads - 1);
+    workers.iter_mut().for_each(|worker| worker.reader.allowance.others = threads - 1);
     let workers: Vec<_> = workers.into_iter().map(Mutex::new).collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     pool.scope(|scope| run.spread(scope, &workers, tasks));

@@ -172,9 +172,11 @@ impl<'a, 'repo> Walk<'a, 'repo> {
     }
 }
 
-pub fn in_batches<T>(items: Vec<T>, size: usize) -> impl Iterator<Item = Vec<T>> {
+pub fn in_batches<T>(items: impl IntoIterator<Item = T>, size: usize) -> impl Iterator<Item = Vec<T>> {
     let mut items = items.into_iter();
-    std::iter::from_fn(move || (items.len() > 0).then(|| items.by_ref().take(size).collect()))
+    std::iter::from_fn(move || {
+        Some(Vec::from_iter(items.by_ref().take(size))).filter(|batch| !batch.is_empty())
+    })
 }
 
 pub fn parse(id: Oid, kind: Kind, raw: &[u8]) -> Result<Record> {

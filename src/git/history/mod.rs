@@ -9,6 +9,7 @@ mod faults;
 mod folders;
 mod growth;
 mod pack;
+mod pack_index;
 mod revisions;
 mod rope;
 mod store;

@@ -1,15 +1,13 @@
-//! The pack and pack index formats, as gitformat-pack(5) gives them.
+//! The pack format, as gitformat-pack(5) gives it.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use memmap2::Mmap;
 
+use super::pack_index::Index;
 use super::store::Kind;
 
-const INDEX_V2: &[u8] = b"\xfftOc\0\0\0\x02";
-const FAN_OUT: usize = 256 * 4;
 /// Packs are read, not mapped: mapped pages would make memory grow with the repository.
 const WINDOW: usize = 16 << 10;
 const SMALL_WINDOW: usize = 2 << 10;
@@ -19,8 +17,8 @@ pub const SLACK: usize = 320;
 
 pub struct Pack {
     path: PathBuf,
-    length: u64,
-    index: Mmap,
+    pub length: u64,
+    pub index: Index,
 }
 
 /// Where an entry starts: the pack's number and the offset in it.
@@ -41,45 +39,7 @@ pub struct Header {
 impl Pack {
     pub fn open(index: &Path) -> std::io::Result<Self> {
         let path = index.with_extension("pack");
-        let length = path.metadata()?.len();
-        // SAFETY: git never changes an index once it has its name.
-        Ok(Self { path, length, index: unsafe { Mmap::map(&File::open(index)?) }? })
-    }
-
-    /// A damaged index finds nothing, so its objects are reported as missing.
-    pub fn find(&self, id: &[u8]) -> Option<u64> {
-        let word = |at: usize| Some(u32::from_be_bytes(*self.index.get(at..)?.first_chunk()?) as usize);
-        let v2 = self.index.starts_with(INDEX_V2);
-        let (fan_out, names, stride) =
-            if v2 { (8, 8 + FAN_OUT, id.len()) } else { (0, FAN_OUT + 4, id.len() + 4) };
-        let up_to = |byte: u8| word(fan_out + 4 * usize::from(byte));
-        let (mut low, mut high) = (id[0].checked_sub(1).map_or(Some(0), up_to)?, up_to(id[0])?);
-        let key = |name: &[u8]| name.first_chunk().copied().map(u64::from_be_bytes);
-        let wanted = key(id)?;
-        let (mut lowest, mut highest) = (wanted & 0xff << 56, wanted | u64::MAX >> 8);
-        let mut guesses = 0..6;
-        while low < high {
-            // Ids are spread evenly, so a few guesses by value mostly end the search.
-            let share = wanted.wrapping_sub(lowest) as f64 / highest.wrapping_sub(lowest) as f64;
-            let share = guesses.next().map_or(0.5, |_| share);
-            let middle = low + (((high - low) as f64 * share) as usize).min(high - low - 1);
-            let name = self.index.get(names + middle * stride..)?.get(..id.len())?;
-            let found = key(name)?;
-            match found.cmp(&wanted).then_with(|| name.cmp(id)) {
-                std::cmp::Ordering::Less => (low, lowest) = (middle + 1, found),
-                std::cmp::Ordering::Greater => (high, highest) = (middle, found),
-                std::cmp::Ordering::Equal if !v2 => return Some(word(FAN_OUT + middle * stride)? as u64),
-                std::cmp::Ordering::Equal => {
-                    let count = up_to(255)?;
-                    let offsets = names + count * (stride + 4);
-                    let offset = word(offsets + 4 * middle)?;
-                    let Some(large) = offset.checked_sub(1 << 31) else { return Some(offset as u64) };
-                    let large = self.index.get(offsets + 4 * count + 8 * large..)?;
-                    return Some(u64::from_be_bytes(*large.first_chunk()?));
-                }
-            }
-        }
-        None
+        Ok(Self { length: path.metadata()?.len(), path, index: Index::open(index)? })
     }
 }
 
@@ -110,7 +70,7 @@ impl PackReader {
                 Stored::DeltaOn((pack, base.context("a delta's base is outside its pack")?))
             }
             7 => {
-                let base = rest.split_off(..id_length).and_then(|id| packs[pack].find(id));
+                let base = rest.split_off(..id_length).and_then(|id| packs[pack].index.find(id));
                 Stored::DeltaOn((pack, base.context("a delta's base is not in its pack")?))
             }
             _ => bail!("a pack entry has an unknown type"),

@@ -1,5 +1,6 @@
 //! Reading objects by id, packed or loose, with a cache for each thread.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
 use std::ops::Range;
@@ -57,8 +58,17 @@ impl Store {
             let entries = self.folders.iter().flat_map(|folder| folder.join("pack").read_dir()).flatten();
             let files = entries.flatten().map(|entry| entry.path());
             let indexes = files.filter(|file| file.extension().is_some_and(|extension| extension == "idx"));
-            indexes.flat_map(|index| Pack::open(&index)).collect()
+            let mut packs: Vec<Pack> = indexes.flat_map(|index| Pack::open(&index)).collect();
+            packs.sort_by_key(|pack| Reverse(pack.length));
+            packs
         })
+    }
+
+    /// Says which objects will be read next, so that their places in the largest pack are fetched side by side.
+    pub fn expect(&self, ids: impl Iterator<Item = Oid>) {
+        if let Some(pack) = self.packs.get().and_then(|packs| packs.first()) {
+            ids.for_each(|id| pack.index.prefetch(id.as_bytes()));
+        }
     }
 }
 
@@ -109,7 +119,7 @@ impl Reader {
 
     fn locate(&mut self, packs: &[Pack], id: Oid) -> Option<Place> {
         let mut order = (self.last_pack..packs.len()).chain(0..self.last_pack);
-        let place = order.find_map(|pack| Some((pack, packs[pack].find(id.as_bytes())?)))?;
+        let place = order.find_map(|pack| Some((pack, packs[pack].index.find(id.as_bytes())?)))?;
         self.last_pack = place.0;
         Some(place)
     }

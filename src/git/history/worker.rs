@@ -1,5 +1,6 @@
 //! One thread's work on one task.
 
+use std::cell::Cell;
 use std::collections::{HashSet, VecDeque};
 use std::sync::{Mutex, PoisonError};
 
@@ -12,8 +13,9 @@ use super::growth::Growth;
 use super::store::{Found, Kind, Reader, Store};
 use super::{Faults, File, Oid, Shape, Task, Version, Visitor, trees, unreadable};
 
-/// A busy file is shared among threads in runs of this many versions.
+/// A busy file is shared among threads in runs of this many versions, or of this many bytes.
 const VERSIONS_PER_TASK: usize = 32;
+const BYTES_PER_TASK: usize = 8 << 20;
 /// A version is mostly the next one's parent, so the last few are kept written out.
 const RECENT: usize = 4;
 /// Only one thread at a time holds objects larger than this.
@@ -61,21 +63,42 @@ impl Worker {
                 let added = versions.iter().filter(|version| version.earlier.is_empty());
                 added.for_each(|version| visitor.name(version.origin, path.as_ref()));
             }
-            Task::Path(path, Shape::File, versions) => self.file(store, path.as_ref(), versions, visitor),
+            Task::Path(path, Shape::File, versions) => {
+                return self.file(store, path.as_ref(), versions, visitor);
+            }
         }
         Vec::new()
     }
 
-    fn file<V: Visitor>(&mut self, store: &Store, path: &BStr, versions: Vec<Version>, visitor: &V) {
+    /// Returns the versions that it has left for later, in two tasks, so that a thread with no work can take one.
+    fn file<V: Visitor>(
+        &mut self,
+        store: &Store,
+        path: &BStr,
+        versions: Vec<Version>,
+        visitor: &V,
+    ) -> Vec<Task> {
+        store.expect(versions.iter().map(|version| version.id));
+        let (mut rest, bytes) = (versions.into_iter(), Cell::new(0));
+        let versions = std::iter::from_fn(|| (bytes.get() < BYTES_PER_TASK).then(|| rest.next())?);
         self.each(store, path, Shape::File, versions, V::LARGEST_FILE, |version, content, earlier| {
             if version.earlier.is_empty() {
                 visitor.name(version.origin, path);
             }
             if let Some(content) = content {
+                // Large objects are read by one thread at a time anyway.
+                bytes.update(|bytes| {
+                    bytes + content.map(<[u8]>::len).ok().filter(|size| *size as u64 <= LARGE).unwrap_or(0)
+                });
                 visitor.file(&File { origin: version.origin, path, id: version.id, content, earlier });
             }
             Ok(())
         });
+        let half = rest.len().div_ceil(2);
+        let mut later: Vec<Task> =
+            in_batches(rest, half).map(|versions| Task::Path(path.into(), Shape::File, versions)).collect();
+        later.reverse();
+        later
     }
 
     pub fn folder(
@@ -86,6 +109,9 @@ impl Worker {
         visitor: &impl Visitor,
     ) -> Vec<Task> {
         let mut children: HashMap<(BString, Shape), Vec<Version>> = HashMap::default();
+        let versions = in_batches(versions, VERSIONS_PER_TASK)
+            .inspect(|batch| store.expect(batch.iter().map(|version| version.id)))
+            .flatten();
         let mut growth = std::mem::take(&mut self.growth);
         self.each(store, path, Shape::Folder, versions, LARGEST_RECORD, |version, tree, parents| {
             let Some(tree) = tree else { return Ok(()) };

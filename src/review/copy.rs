@@ -22,6 +22,7 @@ use crate::text;
 const MOST_FILES_COPIED_AFRESH: usize = 200;
 /// Every file and folder gets this time, so that any other shows a write.
 const UNTOUCHED: Duration = Duration::from_secs(1_000_000_000);
+#[cfg(unix)]
 const EXECUTABLE: u32 = 0o100_755;
 const FOLDER_NAME: &str = "project";
 

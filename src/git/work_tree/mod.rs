@@ -14,6 +14,7 @@ use bstr::{BString, ByteSlice};
 use super::{Oid, Repo, program};
 
 /// Git looks at the whole tree sooner than at more paths than this.
+#[cfg(unix)]
 const MOST_NAMED_PATHS: usize = 100;
 
 /// The user's working tree, or a private checkout.
@@ -110,6 +111,7 @@ impl WorkTree<'_> {
         Ok(paths.map(|path| path.strip_suffix(b"/").unwrap_or(path).into()).collect())
     }
 
+    #[cfg(unix)]
     fn not_ignored(&self, paths: &[BString]) -> Result<Vec<BString>> {
         if paths.is_empty() {
             return Ok(Vec::new());

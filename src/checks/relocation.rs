@@ -76,7 +76,7 @@ impl Relocation {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
@@ -93,7 +93,6 @@ mod tests {
         assert_eq!(moved("./app /apple /srv/app /app-2 // / "), None);
     }
 
-    #[cfg(unix)]
     #[test]
     fn a_folder_is_known_under_any_spelling() {
         let scratch = tempfile::tempdir().unwrap();

@@ -4,9 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Denial;
 use crate::git::settings::SETUP_FOLDER;
-use crate::install;
 use crate::install::agent::Agent;
 use crate::install::relay::Relay;
+use crate::{install, workflows};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Touch {
@@ -128,7 +128,7 @@ impl OffLimits {
     }
 
     fn check_as_is(&self, path: &Path, touch: Touch) -> Result<(), Denial> {
-        if is_frozen_draft(path) {
+        if is_frozen(path) {
             return Err(Denial::Frozen);
         }
         if path.ends_with("config.worktree") && within(path, &self.checkout.common_dir) {
@@ -152,7 +152,8 @@ impl OffLimits {
 
     /// The protected files that exist, for commands that search.
     pub fn existing(&self) -> Vec<PathBuf> {
-        let mut found = expand(&self.checkout.root, "tasks/expert-panel-*/expert-panel-frozen-v*.md");
+        let mut found = expand(&self.checkout.root, &workflows::frozen_candidates());
+        found.retain(|path| is_frozen(path));
         for (path, _) in &self.paths {
             found.extend(["", "*", "*/*"].iter().flat_map(|depth| expand(path, depth)));
         }
@@ -173,10 +174,8 @@ fn within(path: &Path, folder: &Path) -> bool {
     path.len() >= folder.len() && ends_there && path.iter().zip(folder).all(alike)
 }
 
-fn is_frozen_draft(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let version = name.strip_prefix("expert-panel-frozen-v").and_then(|rest| rest.strip_suffix(".md"));
-    version.is_some_and(|version| version.bytes().all(|digit| digit.is_ascii_digit()))
+fn is_frozen(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| workflows::is_frozen(&name.to_string_lossy()))
 }
 
 fn lexical(path: &Path) -> PathBuf {

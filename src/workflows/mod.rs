@@ -6,3 +6,13 @@ pub mod expert_panel;
 pub mod jj_flow;
 pub mod juanjuan;
 pub mod sprint_flow;
+
+/// Whether a file of this name is written once, by `xp-hooks freeze`, and never edited.
+pub fn is_frozen(name: &str) -> bool {
+    expert_panel::panel::draft_version(name).is_some()
+}
+
+/// A shell pattern for the files among which the frozen ones are, from the top of the checkout.
+pub fn frozen_candidates() -> String {
+    format!("{}/{}*/*", expert_panel::panel::FOLDER, expert_panel::panel::PREFIX)
+}

@@ -226,7 +226,7 @@ fn autospecs_stage_assertions_work_as_the_manual_shows() {
 fn imports_point_one_way() {
     let below_gates = ["approval", "document", "change", "policy", "secrets", "weakening", "git"];
     let layers: [(&str, &[&str]); 16] = [
-        ("guard", &["install", "evaluate", "gates", "event", "policy", "secrets", "git"]),
+        ("guard", &["install", "evaluate", "workflows", "gates", "event", "policy", "secrets", "git"]),
         ("review", &[&below_gates[..], &["evaluate", "workflows", "checks", "gates"]].concat()),
         ("evaluate", &[&below_gates[..], &["gates", "registry", "event", "checks", "install"]].concat()),
         ("install", &["event", "policy", "git"]),

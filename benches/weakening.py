@@ -52,9 +52,10 @@ def replay(repository: Path, binary: str, count: int, *, show: bool) -> list[str
             kinds = {found["code"].removeprefix("weakening/") for found in findings}
             flagged.update(group for group, members in GROUPS.items() if kinds & members)
             flagged["any"] += bool(kinds)
+            flagged["only suppressions"] += kinds == {"suppression"}
             for found in findings if show else []:
                 print(original[:8], found["code"], found["path"], found["message"], sep="\t", file=sys.stderr)
-    return [str(len(changes)), *(str(flagged[group]) for group in ["any", *GROUPS])]
+    return [str(len(changes)), *(str(flagged[group]) for group in ["any", "only suppressions", *GROUPS])]
 
 
 def main() -> None:
@@ -65,7 +66,7 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="list each finding on standard error")
     options = parser.parse_args()
 
-    print_header("Repository", "Commits", "Flagged", *GROUPS)
+    print_header("Repository", "Commits", "Flagged", "Only for suppressions", *GROUPS)
     for repository in options.repositories:
         row = replay(repository, require(options.binary), options.commits, show=options.show)
         print_row(repository.resolve().name, *row)

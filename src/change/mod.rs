@@ -7,6 +7,7 @@ mod passed_before;
 mod protected;
 mod stack;
 mod subject;
+mod undoing;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
@@ -15,6 +16,7 @@ use anyhow::Result;
 
 pub use base::{Base, Baseline, Destination};
 pub use lines::{Edit, EditDigest, Patch};
+pub use protected::protected_tips;
 pub use subject::{Action, Push, Subject};
 
 pub use crate::policy::Stage;

@@ -3,17 +3,19 @@
 use anyhow::Result;
 use bstr::ByteSlice;
 
+use super::undoing::Undoing;
 use super::{Change, HISTORY_LIMIT, Patch, Stage};
 use crate::git::{Delta, Oid, Snapshot};
+use crate::shared::Shared;
 
 impl Change<'_> {
     /// Why this change's code needs no new evidence, given that the commits under `tips` have passed.
     /// It searches history, so ask late.
-    pub fn passed_before(&self, tips: &[Oid]) -> Result<Option<&'static str>> {
+    pub fn passed_before(&self, tips: &[Oid], shared: &Shared) -> Result<Option<&'static str>> {
         if tips.is_empty() {
             return Ok(None);
         }
-        let mut search = Search { change: self, tips, elsewhere: None };
+        let mut search = Search { change: self, tips, undoing: &shared.get(), elsewhere: None };
         let mut patches = Vec::new();
         if self.stage == Stage::Commit {
             patches.push(self.touched()?.to_vec());
@@ -51,6 +53,7 @@ impl Change<'_> {
 struct Search<'a, 'r> {
     change: &'a Change<'r>,
     tips: &'a [Oid],
+    undoing: &'a Undoing,
     /// Published commits that this change does not contain.
     elsewhere: Option<Vec<Oid>>,
 }
@@ -78,7 +81,9 @@ impl Search<'_, '_> {
                 }
             }
         }
-        for id in repo.recent(fork.as_slice(), &[], HISTORY_LIMIT)? {
+        for id in
+            fork.map(|fork| self.undoing.candidates(repo, fork, &patch[0])).transpose()?.unwrap_or_default()
+        {
             // Undoing a root commit is deleting the project.
             let Some(parent) = repo.commit(id)?.parents.first().copied() else { continue };
             let (shipped, before) = (repo.snapshot(id)?, repo.snapshot(parent)?);

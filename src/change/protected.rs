@@ -23,6 +23,10 @@ impl Branch {
     }
 }
 
+pub fn protected_tips(repo: &Repo, subject: &Subject, patterns: &Branches) -> Result<Vec<Oid>> {
+    Ok(Protected::find(repo, subject, patterns)?.branches.iter().map(|branch| branch.tip).collect())
+}
+
 pub struct Protected<'a> {
     /// Defaults first: the order breaks ties.
     names: Vec<String>,

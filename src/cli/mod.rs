@@ -9,6 +9,7 @@ mod guard;
 mod hook;
 mod install;
 mod jj_push;
+mod log;
 mod manual;
 mod output;
 mod scan;
@@ -54,6 +55,8 @@ enum Command {
     Check(check::Args),
     /// Judge a range as a push of it would be judged
     Ci(ci::Args),
+    /// Show what shipped and how, or what a policy would have blocked
+    Log(log::Args),
     /// Look for secrets in all history, a folder or standard input
     Scan(scan::Args),
     /// Waive one secret finding
@@ -92,6 +95,7 @@ impl Command {
             Self::Status(args) => status::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Ci(args) => ci::run(args),
+            Self::Log(args) => log::run(args),
             Self::Scan(args) => scan::run(&args),
             Self::Allow(args) => allow::run(args),
             Self::Seal(args) => seal::run(args),

@@ -139,10 +139,10 @@ impl<'a> Evaluation<'a> {
         let search = || {
             let change = self.change;
             let named = [&change.published[..], &change.unproven].concat();
-            match if change.brings_code()? { change.passed_before(&named)? } else { None } {
+            match if change.brings_code()? { change.passed_before(&named, self.shared)? } else { None } {
                 Some(_) if !change.unproven.is_empty() => {
                     let proven = proof::proven(change, self.rules, self.shared, &change.unproven)?;
-                    change.passed_before(&[&change.published[..], &proven].concat())
+                    change.passed_before(&[&change.published[..], &proven].concat(), self.shared)
                 }
                 found => Ok(found),
             }

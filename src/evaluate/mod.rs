@@ -1,6 +1,7 @@
 //! The one pipeline that every event goes through, and its only effects: running commands, and remembering.
 
 mod evaluation;
+mod log;
 mod proof;
 mod queries;
 mod recording;
@@ -13,6 +14,7 @@ mod streak;
 
 use anyhow::Result;
 
+pub use log::{LogRequest, LoggedChange, log};
 pub use queries::{Overview, guard_settings, may_edit, standing_rules, status};
 pub use recording::{Recording, record_review, rules_served, specification, with_staged};
 pub use scan::{open_findings, scan, scan_disk, scan_input, waive};

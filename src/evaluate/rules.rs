@@ -22,6 +22,12 @@ impl Case {
         Ok(Self { subject, baseline, rules })
     }
 
+    /// For a subject whose baseline is known.
+    pub fn on(repo: &Repo, subject: Subject, baseline: Baseline, trial: Option<Source>) -> Result<Self> {
+        let rules = trial.map_or_else(|| load(repo, &subject, &baseline), Rules::parse)?;
+        Ok(Self { subject, baseline, rules })
+    }
+
     /// Finds the rules while git is still listing the index, and again only if what is staged could alter them.
     pub fn of_index(
         repo: &Repo,

@@ -323,3 +323,99 @@ fn seal_says_what_staged_code_will_need_to_ship() {
         .says("before shipping")
         .says("feedback/missing");
 }
+
+#[test]
+fn a_pattern_binds_every_specification_that_it_finds_and_a_ticked_box_is_no_edit() {
+    let policy = "[review.verdicts.delphi]\nspecification = [\"specs/*/spec.md\"]\n";
+    for path in ["specs/old/spec.md", "specs/new/spec.md"] {
+        let repo =
+            Repo::gated(policy, &[("specs/old/spec.md", "- [ ] Old\n"), ("specs/gone/spec.md", "Gone\n")]);
+        repo.write("specs/new/spec.md", "- [ ] New\n").approve().give_feedback().edit("a.py").commit().ok();
+        repo.fresh_clone().sh("git rm -qr specs/gone && git commit -qm Tidy && git push -q origin HEAD").ok();
+        repo.sh("git pull -q --rebase origin main").ok();
+        repo.write(path, repo.read(path).replace("[ ]", "[x]")).edit("a.py").commit().ok();
+        repo.write(path, "- [x] More\n")
+            .edit("a.py")
+            .commit()
+            .blocked("review/specification-changed")
+            .says(path);
+        repo.slip_in().sh("xp-hooks ci --base origin/main").blocked("review/specification-changed");
+    }
+}
+
+#[test]
+fn a_fresh_file_is_carried_on_only_within_a_sprint() {
+    for mode in ["branches", "trunk"] {
+        let policy = format!(
+            "presets = []\nmode = '{mode}'\n[artifact.files.plan]\npaths = ['plan.md']\nfresh = true\n"
+        );
+        tracked_and_ignored(&policy, "plan.md\n", |repo| {
+            repo.write("plan.md", "The plan\n").edit("a.py").seal("").ship().ok();
+            repo.start("next").edit("b.py").commit().blocked("artifact/reused");
+            repo.sh("xp-hooks seal --continue").blocked("artifact/reused");
+        });
+    }
+}
+
+#[test]
+fn a_verdict_in_any_format_is_read_and_stays_spent_when_it_is_reformatted() {
+    for (path, first, again) in [
+        ("v.yaml", "verdict: 'APPROVED'\n", "verdict: \"APPROVED\" # again\n"),
+        ("v.toml", "verdict = 'APPROVED'\n", "verdict=\"APPROVED\"\n"),
+        (
+            "v.md",
+            "---\nverdict: APPROVED\n---\nFine.\n",
+            "---\r\nverdict: 'APPROVED'\r\n---\r\n\r\n**Fine.**\r\n",
+        ),
+        ("v.md", "# Review\n\n**Verdict**: APPROVED\n", "Verdict: APPROVED"),
+    ] {
+        tracked_and_ignored(
+            &format!("presets = []\n[review.verdicts.x]\npaths = ['{path}']\n"),
+            path,
+            |repo| {
+                repo.write(path, first.replace("APPROVED", "REJECTED"))
+                    .edit("a.py")
+                    .commit()
+                    .blocked("review/not-approved");
+                repo.write(path, first).seal("").ship().ok();
+                repo.start("next").write(path, again).edit("b.py").commit().blocked("review/reused");
+            },
+        );
+    }
+}
+
+#[test]
+fn an_ignored_feedback_log_serves_one_branch() {
+    let repo = Repo::gated("", &[IGNORED]);
+    repo.finished_work("a.py")
+        .start("other")
+        .approve()
+        .edit("b.py")
+        .seal("")
+        .push()
+        .blocked("feedback/reused")
+        .says("feature");
+    repo.sh("git push -q --no-verify origin HEAD && git push -q origin feature").ok();
+    repo.pull_request("other", "main").blocked("feedback/missing");
+}
+
+#[test]
+fn a_sealed_branch_keeps_its_verdict_and_leaves_the_one_on_disk_to_its_own_branch() {
+    for sprints in [false, true] {
+        let repo = Repo::gated("", &[IGNORED]);
+        let begin = |id: &str| if sprints { repo.specify().at_phase(id, SHIP) } else { &repo };
+        begin("s1").finished_work("a.py").start("second");
+        begin("s2").approve().give_feedback().sh("git stash -qu && git checkout -q feature").ok();
+        repo.edit("a.py").commit().ok();
+        repo.push().ok();
+        repo.sh("git checkout -q second; git stash pop -q || true").ok();
+        repo.edit("b.py").commit().ok();
+        repo.seal("").push().ok();
+    }
+}
+
+#[test]
+fn a_corrupt_verdict_that_only_the_level_reads_is_a_finding() {
+    let repo = Repo::gated("[review]\nseverity = 'off'\n", &[]);
+    repo.write(VERDICT, "{").give_feedback().edit("a.py").slip_in().push().blocked("level/corrupt");
+}

@@ -169,7 +169,7 @@ impl<'a> Evidence<'a> {
             if self.is_continuing || change.policy.settings.mode == Mode::Trunk {
                 return Seal::latest(change.repo, change.files());
             }
-            let has_seals = change.repo.has_folder(&change.fork_files, seal::FOLDER)?;
+            let has_seals = Seal::latest(change.repo, &change.fork_files)?.is_some();
             for tip in if has_seals { change.stack_tips()? } else { &[] } {
                 let seal = Seal::latest(change.repo, &change.repo.snapshot(*tip)?)?;
                 if seal.as_ref().map_or(Ok(false), |seal| change.was_stacked_on(&seal.path))? {

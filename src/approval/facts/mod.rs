@@ -81,6 +81,10 @@ impl Evidence<'_> {
             return Ok(Answer { ruling, reliance: Reliance::default() });
         }
         let is_claimed = self.is_continuing || self.claims()?.iter().any(|record| record.continues(document));
+        let is_stacked = facts.was_stacked
+            || (facts.used_by.is_none()
+                && self.may_carry(requirement)
+                && self.shares_with_branch_below(document, &memory)?);
         if !document.path.is_empty() {
             reliance.cite(document);
         }
@@ -88,8 +92,7 @@ impl Evidence<'_> {
             approval: Approval { path: document.path.clone(), digests: document.digests().to_vec(), scope },
             standing: ruling.as_ref().ok().copied(),
             is_claimed: is_claimed && ruling == Ok(Standing::Continued),
-            is_stacked: self.may_carry(requirement)
-                && (facts.was_stacked || self.shares_with_branch_below(document, &memory)?),
+            is_stacked,
             unused_up_to: memory.unused_up_to,
         });
         Ok(Answer { ruling, reliance })

@@ -65,6 +65,15 @@ impl Evidence<'_> {
         })
     }
 
+    /// The listed people who have signed any of this change's seals.
+    pub fn signers(&self) -> Result<Vec<String>> {
+        Ok(self
+            .count_signatures(Purpose::Review, self.own_seals()?, |_| Ok(true))?
+            .signers
+            .into_iter()
+            .collect())
+    }
+
     /// Whether the change that `record` holds is this one, as far as `purpose` goes.
     pub fn covers(&self, record: &Record, purpose: Purpose) -> Result<bool> {
         let Some(patch) = &record.change else { return Ok(false) };

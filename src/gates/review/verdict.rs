@@ -140,6 +140,23 @@ impl<'a> Verdict<'a> {
         sizes.chain(tally).max()
     }
 
+    /// Who it says gave it: a person, those who voted, or else the panel that it lists.
+    pub fn reviewers(&self) -> Vec<String> {
+        let voters = Vec::from_iter(self.final_votes().into_iter().map(|vote| vote.expert));
+        let listed = |list: &Data| match list.as_list() {
+            Some(experts) => experts.iter().filter_map(name).collect(),
+            None => Vec::from_iter(list.entries().iter().map(|(name, _)| name.to_string())),
+        };
+        let panels = PANEL_FIELDS
+            .iter()
+            .filter_map(|name| self.0.field(name))
+            .filter(|list| list.field("experts").is_none());
+        let panel = || panels.map(listed).find(|names| !names.is_empty()).unwrap_or_default();
+        self.0
+            .text("person")
+            .map_or_else(|| if voters.is_empty() { panel() } else { voters }, |person| vec![person])
+    }
+
     /// How many experts' final votes it states.
     pub fn stated_votes(&self) -> usize {
         let voters = HashSet::<String>::from_iter(self.final_votes().iter().map(|vote| word(&vote.expert)));

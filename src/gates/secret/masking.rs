@@ -23,7 +23,7 @@ impl Secret {
     }
 
     /// Knows the rules in force and those that the change proposes, as far as either can be read.
-    fn mask(&self, change: &Change) -> Mask {
+    pub fn mask(&self, change: &Change) -> Mask {
         let (mut mask, mut known) = (Mask::new(&self.rules), None);
         for place in [&change.policy.source.origin, &Origin::Tree(change.files().clone())] {
             // The secret gate reports a file that cannot be read.

@@ -160,3 +160,16 @@ fn a_completed_run_counts_unless_it_shows_that_it_is_old() {
     repo.commit().ok();
     repo.seal("").ship().ok();
 }
+
+#[test]
+fn the_earlier_layout_is_read() {
+    tracked_and_ignored(PRESET, ".workflow/\n", |repo| {
+        repo.write_json(".workflow/ralph/RALPH-7/run.json", accepted()).edit("a.py").commit().ok();
+        let review_at = ".workflow/ralph/RALPH-7/reviews/REV-1.json";
+        repo.write_json(review_at, with(review(repo), json!({"outcome": "BLOCKED"})))
+            .seal("")
+            .push()
+            .blocked("ledger/review");
+        repo.write_json(review_at, review(repo)).seal("").ship().ok();
+    });
+}

@@ -117,3 +117,20 @@ fn the_next_task_may_start_a_new_ignored_log() {
             .ok();
     }
 }
+
+#[test]
+fn a_severity_is_read_however_and_wherever_it_is_written() {
+    let repo = Repo::gated(PRESET, &[]);
+    let layers = |consensus| json!({"final_verdict": "pass", "consensus": consensus, "divergence": [], "blind_spots": []});
+    let issue = |severity: &str| json!({"verdict": "pass", "issues": [{"severity": severity}]});
+    let grouped = layers(json!({"critical": ["Data loss"]}));
+    for verdict in [
+        issue("**Critical.**"),
+        issue("🔴 Critical (security)"),
+        layers(json!([{"severity": "critical"}])),
+        grouped,
+    ] {
+        repo.write_json(DESIGN_REVIEW, verdict).edit("a.py").commit().blocked("review/unsupported");
+    }
+    repo.write_json(DESIGN_REVIEW, issue("spicy")).commit().ok().says("review/severity").says("spicy");
+}

@@ -90,17 +90,29 @@ impl Repo {
         self.pull_request(branch, target).ok();
         let forge = self.fresh_clone();
         let before = forge.rev(&format!("origin/{target}"));
-        let delete = if branch == "develop" { String::new() } else { format!(":{branch}") };
-        let merge = format!(
-            "git merge -q --no-commit {how} origin/{branch} && git commit -qm 'Merge pull request #1'"
-        );
-        forge
-            .sh(&format!("git checkout -q {target} && {merge} && git push -q origin {target} {delete}"))
-            .ok();
+        forge.merge_as_forge(branch, target, how);
+        if branch != "develop" {
+            forge.sh(&format!("git push -q origin :{branch}")).ok();
+        }
         self.fresh_clone()
             .sh(&format!("xp-hooks ci --base {before} --head origin/{target} --target {target}"))
             .ok();
         self.sh("git fetch -qp").ok();
+    }
+
+    /// In a clone without hooks. `how` is an option of `git merge`, or `--rebase`.
+    #[track_caller]
+    pub fn merge_as_forge(&self, branch: &str, target: &str, how: &str) {
+        let merge = match how {
+            "--rebase" => format!(
+                "git reset -q --hard origin/{branch} && GIT_COMMITTER_NAME=Forge git rebase -qf origin/{target}"
+            ),
+            "--ff-only" => format!("git merge -q --ff-only origin/{branch}"),
+            _ => format!(
+                "git merge -q --no-commit {how} origin/{branch} && git commit -qm 'Merge pull request #1'"
+            ),
+        };
+        self.sh(&format!("git checkout -q {target} && {merge} && git push -q origin {target}")).ok();
     }
 
     /// Someone else's commit on origin's `branch`.

@@ -1,0 +1,57 @@
+//! A branch on top of another shares its approvals, and main stays green however the two are merged.
+
+use crate::support::sprint::*;
+use crate::support::*;
+
+const STYLES: [&str; 3] = ["--no-ff", "--squash", "--rebase"];
+
+#[test]
+fn both_merge_in_any_style_and_then_the_approval_is_spent() {
+    for how in STYLES {
+        tracked_and_ignored("", IGNORED.1, |repo| {
+            repo.finished_work("a.py").push().ok();
+            repo.sh("git checkout -qb upper").ok();
+            repo.edit("b.py").sh("git add -A && git commit -qam Upper").ok().says("policy/continued");
+            repo.edit("b.py").commit().ok().never_says("warning");
+            assert_eq!(repo.sh("git status --porcelain").ok().stdout, "");
+            repo.push().ok().never_says("warning");
+            repo.pull_request("upper", "main").ok();
+            repo.merge("feature", "main", how);
+            repo.merge("upper", "main", how);
+            repo.start("next").edit("c.py").commit().blocked("review/reused");
+        });
+    }
+}
+
+#[test]
+fn history_shows_a_stack_that_was_made_without_the_hooks() {
+    for how in STYLES {
+        tracked_and_ignored("", IGNORED.1, |repo| {
+            repo.finished_work("a.py").push().ok();
+            repo.sh("git checkout -qb upper").ok();
+            repo.edit("b.py").slip_in().push().ok().says("warning review/unsealed");
+            repo.merge("feature", "main", how);
+            let before = repo.rev("origin/main");
+            repo.fresh_clone().merge_as_forge("upper", "main", how);
+            repo.fresh_clone()
+                .sh(&format!("xp-hooks ci --base {before} --head origin/main --target main"))
+                .ok()
+                .says("stacked");
+        });
+    }
+}
+
+#[test]
+fn more_work_on_a_branch_that_has_merged_is_no_stack_and_nor_is_a_copied_verdict() {
+    for how in STYLES {
+        let repo = Repo::gated("", &[]);
+        repo.finished_work("a.py").push().ok();
+        repo.start("copy").sh("git checkout -q feature -- .sprint-state").ok();
+        repo.edit("b.py").slip_in().sh("git push -q --no-verify origin HEAD && git checkout -q feature").ok();
+        repo.merge("feature", "main", how);
+        repo.pull_request("copy", "main").blocked("review/reused");
+        repo.edit("c.py").commit().blocked("review/reused");
+        repo.sh("GIT_COMMITTER_DATE=\"$(($(date +%s) + 60)) +0000\" git commit -qnm Late && git push -q --no-verify origin HEAD").ok();
+        repo.pull_request("feature", "main").blocked("review/reused");
+    }
+}

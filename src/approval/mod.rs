@@ -12,5 +12,5 @@ mod model;
 mod store;
 
 pub use facts::{Answer, Evidence, Folder, Seals, View};
-pub use model::{Approval, Code, Lapse, OtherWork, Requirement, Standing, Use};
+pub use model::{Approval, Code, Lapse, OtherWork, Requirement, Scope, Standing, Use};
 pub use store::{Reliance, seal, signature};

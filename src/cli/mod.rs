@@ -1,9 +1,11 @@
 //! Arguments in, exit code out. A file per command.
 
 mod allow;
+mod approve;
 mod check;
 mod ci;
 mod explain;
+mod feedback;
 mod freeze;
 mod guard;
 mod hook;
@@ -12,6 +14,7 @@ mod jj_push;
 mod log;
 mod manual;
 mod output;
+mod review;
 mod scan;
 mod seal;
 mod status;
@@ -61,6 +64,12 @@ enum Command {
     Scan(scan::Args),
     /// Waive one secret finding
     Allow(allow::Args),
+    /// Have a panel of coding agents review the staged change, and stage its verdict
+    Review(review::Args),
+    /// Show a person the staged change, and stage their vote
+    Approve(approve::Args),
+    /// Add to the feedback log, and stage or seal it
+    Feedback(feedback::Args),
     /// Validate the evidence and stage a record of it for CI
     Seal(seal::Args),
     /// Copy a draft to its panel's next frozen version, and record its fingerprint
@@ -98,6 +107,9 @@ impl Command {
             Self::Log(args) => log::run(args),
             Self::Scan(args) => scan::run(&args),
             Self::Allow(args) => allow::run(args),
+            Self::Review(args) => review::run(&args),
+            Self::Approve(args) => approve::run(&args),
+            Self::Feedback(args) => feedback::run(&args),
             Self::Seal(args) => seal::run(args),
             Self::Freeze(args) => freeze::run(&args),
             Self::Explain(args) => explain::run(&args),

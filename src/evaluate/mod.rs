@@ -2,6 +2,7 @@
 
 mod evaluation;
 mod log;
+mod preflight;
 mod proof;
 mod queries;
 mod recording;
@@ -15,9 +16,11 @@ mod streak;
 use anyhow::Result;
 
 pub use log::{LogRequest, LoggedChange, log};
+pub use preflight::{Checks, Cleared, with_cleared};
 pub use queries::{Overview, guard_settings, may_edit, standing_rules, status};
-pub use recording::{Recording, record_review, rules_served, specification, with_staged};
+pub use recording::{Recording, is_current, record_review, rules_served, specification, with_staged};
 pub use scan::{open_findings, scan, scan_disk, scan_input, waive};
+pub use seal_file::ensure_key;
 pub use sealing::{SealRequest, Sealed, seal, seal_as_it_stands};
 pub use streak::escalate;
 

@@ -10,7 +10,7 @@ use super::evaluation::Evaluation;
 use super::rules::Case;
 use super::{Sealed, seal_file};
 use crate::approval::seal::Record;
-use crate::approval::{Approval, Code, Folder, Reliance, Requirement, Standing, Use};
+use crate::approval::{Approval, Code, Folder, Reliance, Requirement, Scope, Standing, Use};
 use crate::checks::Shell;
 use crate::document::{Document, Place};
 use crate::gates::Context;
@@ -54,9 +54,9 @@ pub struct Recording<'a> {
     pub accepts: bool,
 }
 
-/// Stages a seal of the verdict for each piece of work that it is about, bound to what `cx` shows. Returns their paths.
-pub fn record_review(cx: &Context<'_>, recording: &Recording<'_>) -> Result<Vec<String>> {
-    let rules = Vec::from_iter(rules_served(cx, recording.of));
+/// What a review given now would be for: a scope for each piece of work that it is about.
+fn scopes(cx: &Context<'_>, of: Reviewed) -> Result<Vec<Scope>> {
+    let rules = Vec::from_iter(rules_served(cx, of));
     let mut folders: Vec<Option<Folder>> = Vec::new();
     for folder in rules.iter().map(|rule| rule.folders(cx)).collect::<Result<Vec<_>>>()?.into_iter().flatten()
     {
@@ -64,7 +64,7 @@ pub fn record_review(cx: &Context<'_>, recording: &Recording<'_>) -> Result<Vec<
     }
     folders.extend(folders.is_empty().then_some(None));
 
-    let mut paths = Vec::new();
+    let mut scopes = Vec::new();
     for folder in &folders {
         let mut specification = Vec::new();
         for rule in &rules {
@@ -76,14 +76,28 @@ pub fn record_review(cx: &Context<'_>, recording: &Recording<'_>) -> Result<Vec<
                     .flatten(),
             );
         }
-        let (mode, code) =
-            if recording.of == Reviewed::Code { ("code", Code::AsFirstSeen) } else { ("design", Code::Any) };
-        let scope = cx.evidence.scope_now(&Requirement {
+        let code = if of == Reviewed::Code { Code::AsFirstSeen } else { Code::Any };
+        scopes.push(cx.evidence.scope_now(&Requirement {
             folder: folder.as_ref(),
             specification,
             code,
             ..Requirement::default()
-        })?;
+        })?);
+    }
+    Ok(scopes)
+}
+
+/// Whether the change's own seal at `path` is bound to what a new record would be.
+pub fn is_current(cx: &Context<'_>, of: Reviewed, path: &str) -> Result<bool> {
+    let (scopes, seal) = (scopes(cx, of)?, cx.evidence.own_seals()?.iter().find(|seal| seal.path == path));
+    Ok(seal.is_some_and(|seal| seal.record.approvals.values().any(|scope| scopes.contains(scope))))
+}
+
+/// Stages a seal of the verdict for each piece of work that it is about, bound to what `cx` shows. Returns their paths.
+pub fn record_review(cx: &Context<'_>, recording: &Recording<'_>) -> Result<Vec<String>> {
+    let mode = if recording.of == Reviewed::Code { "code" } else { "design" };
+    let mut paths = Vec::new();
+    for scope in scopes(cx, recording.of)? {
         let mut verdict = recording.verdict.clone();
         verdict["mode"] = mode.into();
         // No two records may have the same digest.

@@ -52,13 +52,18 @@ pub(super) fn stage(evidence: &Evidence<'_>, mut record: Record, key: Option<&Pa
     Ok(Sealed::Staged(path))
 }
 
-/// `ssh-keygen` knows every way of holding a key: files, passphrases, agents and security keys.
-fn sign(message: &[u8], key: &Path) -> Result<String> {
+pub fn ensure_key(key: &Path) -> Result<()> {
     ensure!(
         key.is_file(),
         "{} is not a key file; give a private key, or the .pub file of a key in your agent",
         key.display()
     );
+    Ok(())
+}
+
+/// `ssh-keygen` knows every way of holding a key: files, passphrases, agents and security keys.
+fn sign(message: &[u8], key: &Path) -> Result<String> {
+    ensure_key(key)?;
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(message)?;
     let mut command = Command::new("ssh-keygen");

@@ -4,23 +4,24 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use bstr::{BStr, ByteSlice};
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
 
 use crate::git::{Delta, Entry, Repo};
 use crate::text;
 
-/// A larger text file is not compared.
-const FILE_LIMIT: usize = 16 << 20;
 /// How much of a file tells whether it is text.
 const SAMPLE: usize = 8000;
 /// Lines shown around each edit.
 const CONTEXT: u32 = 3;
 const FILE_HEADER: &str = "diff --git ";
 
-/// A unified diff.
-pub fn of(repo: &Repo, deltas: &[Delta]) -> Result<String> {
+/// Hides secrets.
+pub type Mask<'a> = &'a dyn Fn(&str) -> String;
+
+/// A unified diff. Added lines have passed the secret gate and are never masked, so none can hide behind a mask.
+pub fn of(repo: &Repo, deltas: &[Delta], mask: Mask<'_>) -> Result<String> {
     let mut removed: HashMap<Entry, &Delta> = deltas
         .iter()
         .filter(|delta| delta.new.is_none())
@@ -48,13 +49,26 @@ pub fn of(repo: &Repo, deltas: &[Delta]) -> Result<String> {
             }
             _ => {}
         }
-        shown += &hunks(&readable(repo, &path, delta.old)?, &readable(repo, &path, delta.new)?);
+        let (old, new) = (readable(repo, delta.old)?, readable(repo, delta.new)?);
+        if old == new && delta.old.zip(delta.new).is_some_and(|(old, new)| old.id != new.id) {
+            shown += "no line differs, other than in its ending or encoding\n";
+        }
+        shown += &hunks(&old, &new, mask);
     }
     Ok(shown)
 }
 
+/// A file's place in a diff, without its content.
+pub fn withheld(delta: &Delta) -> String {
+    let (path, now) = (one_line(&delta.path.to_str_lossy()), delta.new.map(|entry| entry.id.to_string()));
+    format!(
+        "{FILE_HEADER}a/{path} b/{path}\nprivate, so not shown: {}\n",
+        now.as_deref().unwrap_or("deleted")
+    )
+}
+
 /// A file's text, or one line that stands for what has none.
-fn readable(repo: &Repo, path: &str, entry: Option<Entry>) -> Result<String> {
+fn readable(repo: &Repo, entry: Option<Entry>) -> Result<String> {
     let Some(entry) = entry else { return Ok(String::new()) };
     if !entry.is_blob() {
         return Ok(format!("Subproject commit {}\n", entry.id));
@@ -63,11 +77,6 @@ fn readable(repo: &Repo, path: &str, entry: Option<Entry>) -> Result<String> {
     if is_binary(&bytes) {
         return Ok(format!("(binary content of {} bytes, not shown: {})\n", bytes.len(), entry.id));
     }
-    ensure!(
-        bytes.len() <= FILE_LIMIT,
-        "{path} is over the limit of {} MiB for a text file under review",
-        FILE_LIMIT >> 20
-    );
     Ok(text::decode(&bytes).lines().map(|line| one_line(line) + "\n").collect())
 }
 
@@ -78,17 +87,16 @@ fn is_binary(bytes: &[u8]) -> bool {
     sample.contains('\0') && sample.chars().filter(is_odd).count() * 5 > sample.chars().count()
 }
 
-fn hunks(old: &str, new: &str) -> String {
-    if old == new && !old.is_empty() {
-        return "no line differs, other than in its ending or encoding\n".to_owned();
-    }
+pub fn hunks(old: &str, new: &str, mask: Mask<'_>) -> String {
     let input = InternedInput::new(old, new);
     let mut diff = Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_lines(&input);
     let hunks: Vec<Hunk> = diff.hunks().collect();
     let marked = |mark: char, tokens: &[Token], lines: Range<u32>| -> String {
         let tokens = &tokens[lines.start as usize..lines.end as usize];
-        tokens.iter().map(|token| format!("{mark}{}", input.interner[*token])).collect()
+        let text: String = tokens.iter().map(|token| input.interner[*token]).collect();
+        let text = if mark == '+' || text.is_empty() { text } else { mask(&text) };
+        text.lines().map(|line| format!("{mark}{line}\n")).collect()
     };
     let mut shown = String::new();
     for near in hunks.chunk_by(|one, next| next.before.start - one.before.end <= 2 * CONTEXT) {
@@ -187,8 +195,8 @@ mod tests {
         let new = old.replacen("\n2\n", "\n", 1).replace("19\n", "x\n");
         let expected =
             "@@ -1,5 +1,4 @@\n 1\n-2\n 3\n 4\n 5\n@@ -16,5 +15,5 @@\n 16\n 17\n 18\n-19\n+x\n 20\n";
-        assert_eq!(hunks(&old, &new), expected);
-        assert_eq!(hunks("", "a\n"), "@@ -0,0 +1,1 @@\n+a\n");
+        assert_eq!(hunks(&old, &new, &str::to_owned), expected);
+        assert_eq!(hunks("", "a\n", &str::to_owned), "@@ -0,0 +1,1 @@\n+a\n");
     }
 
     #[test]

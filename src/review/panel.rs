@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::answer::Answer;
 use super::copy::{Copies, Trust};
+use super::diff::Mask;
 use super::memory::Memory;
 use super::process::{self, Question};
 use super::prompt::{Dossier, Prompts, Turn};
@@ -18,8 +19,7 @@ pub struct Panel<'a> {
     pub reviewers: &'a [(String, Reviewer)],
     pub view: &'a View<'a>,
     pub trust: Trust,
-    /// Hides secrets in what reviewers say.
-    pub mask: &'a dyn Fn(&str) -> String,
+    pub mask: Mask<'a>,
     /// Told of each round as it starts, with its number and who sits.
     pub announce: &'a dyn Fn(usize, &[String]),
 }

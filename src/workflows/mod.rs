@@ -6,6 +6,9 @@ pub mod expert_panel;
 pub mod jj_flow;
 pub mod juanjuan;
 pub mod sprint_flow;
+mod verdict_files;
+
+pub use verdict_files::{Detail, WRITTEN_BY, verdict_file};
 
 /// Whether a file of this name is written once, by `xp-hooks freeze`, and never edited.
 pub fn is_frozen(name: &str) -> bool {

@@ -10,6 +10,7 @@ mod guard;
 mod install;
 mod log;
 mod messages;
+mod panel;
 mod parsers;
 mod policies;
 mod presets;

@@ -32,6 +32,12 @@ pub struct Audit {
     quote_length: usize,
 }
 
+/// What no reviewer may see, under any policy: the architect's own folder, and the file that the gate guards.
+pub fn private_paths(rules: &crate::gates::Rules) -> Vec<String> {
+    let guarded = rules.gate::<Audit>().and_then(|audit| audit.private.clone());
+    guarded.into_iter().chain([".architect/private".to_owned()]).collect()
+}
+
 impl Default for Audit {
     fn default() -> Self {
         Self {

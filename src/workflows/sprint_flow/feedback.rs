@@ -18,8 +18,7 @@ pub struct Feedback {
     pub paths: Vec<String>,
 }
 
-const WRITE_IT: &str =
-    "Run the feedback phase, which records what this work taught, then commit or seal its log.";
+const WRITE_IT: &str = "Run `xp-hooks feedback TEXT` with what this work taught, and commit what it stages.";
 
 impl Gate for Feedback {
     const NAME: &'static str = "feedback";
@@ -39,7 +38,7 @@ impl Gate for Feedback {
         Code {
             id: "feedback/reused",
             meaning: "The feedback log has shipped with earlier work, or was accepted for an unrelated branch or another sprint.",
-            remedy: "Add this work's feedback. For more work in the same open sprint, run `xp-hooks seal --continue`.",
+            remedy: "Run `xp-hooks feedback TEXT`. For more work in the same open sprint, run `xp-hooks seal --continue`.",
         },
     ];
 

@@ -7,7 +7,10 @@ use crate::support::*;
 fn install_proposes_the_agents_and_commands_that_it_finds() {
     let repo = Repo::published(&[("Makefile", "test:\n"), ("ruff.toml", "")]);
     repo.tool("codex", &says(YES)).tool("make", "echo \"$@\" >> ~/made");
-    repo.sh_with_tools("xp-hooks install").ok().says("`xp-hooks review`, which asks codex").says("must pass `make test`");
+    repo.sh_with_tools("xp-hooks install")
+        .ok()
+        .says("`xp-hooks review`, which asks codex")
+        .says("must pass `make test`");
     assert!(repo.read(POLICY).contains("\n# run = \"ruff check\""), "a missing tool would block every push");
     repo.edit("src/app.py").sh_with_tools("git add -A && xp-hooks review").ok().says("codex, codex (2)");
     assert_eq!(repo.sibling("home").read("made"), "test\n");
@@ -17,7 +20,11 @@ fn install_proposes_the_agents_and_commands_that_it_finds() {
 fn with_no_agent_it_says_what_to_do_instead() {
     let repo = Repo::published(&[]);
     repo.sh_with_tools("xp-hooks install").ok().says("no agent program").says("xp-hooks approve");
-    repo.edit("src/app.py").sh_with_tools("git add -A && xp-hooks review").exits(2).says("--agent").says("approve");
+    repo.edit("src/app.py")
+        .sh_with_tools("git add -A && xp-hooks review")
+        .exits(2)
+        .says("--agent")
+        .says("approve");
     repo.sh_with_tools("xp-hooks review --agent gemini").exits(2).says("`gemini` is not on PATH");
     repo.tool("gemini", &says(YES)).sh_with_tools("xp-hooks review --agent gemini").ok();
 }
@@ -28,13 +35,18 @@ fn an_agent_gets_its_profile_and_the_policys_model() {
     repo.tool("claude", &format!("echo \"$@\" > ~/arguments; {}", says(YES)));
     repo.edit("src/app.py").sh_with_tools("git add -A && xp-hooks review").ok();
     let arguments = repo.sibling("home").read("arguments");
-    assert!(arguments.contains("--tools Read,Grep,Glob") && arguments.ends_with("--model opus\n"), "{arguments}");
+    assert!(
+        arguments.contains("--tools Read,Grep,Glob") && arguments.ends_with("--model opus\n"),
+        "{arguments}"
+    );
 }
 
 #[test]
 fn a_mistaken_reviewer_is_named_with_its_line() {
     let repo = Repo::empty("");
-    for (table, complaint) in [("agent = 'cloud'", "claude"), ("agent = 'codex'\nrun = 'x'", "not both"), ("", "needs")] {
+    for (table, complaint) in
+        [("agent = 'cloud'", "claude"), ("agent = 'codex'\nrun = 'x'", "not both"), ("", "needs")]
+    {
         repo.write("p.toml", format!("[reviewers.a]\n{table}\n"));
         repo.sh("xp-hooks check --policy p.toml").exits(2).says("p.toml:").says(complaint);
     }

@@ -45,7 +45,10 @@ fn feedback_may_come_first_or_last_and_keeps_the_log() {
         repo.sh("git commit -qm Fix").ok();
         repo.push().ok();
         repo.pull_request("feature", "main").ok();
-        assert!(repo.read(FEEDBACK).starts_with("# Feedback\n\n- By hand\n") && repo.read(FEEDBACK).contains("second"));
+        assert!(
+            repo.read(FEEDBACK).starts_with("# Feedback\n\n- By hand\n")
+                && repo.read(FEEDBACK).contains("second")
+        );
     }
 }
 
@@ -106,7 +109,8 @@ fn signed_by_one(needs: &str) -> Repo {
 fn a_machine_with_the_key_runs_the_panel_itself() {
     let repo = signed_by_one("review = 1\n[command.checks.test]\nrun = 'touch ~/checked'");
     repo.edit("src/a.py").review("").ok();
-    repo.sh("xp-hooks feedback 'Nothing new' && git commit -qm Fix && git push -q --no-verify origin HEAD").ok();
+    repo.sh("xp-hooks feedback 'Nothing new' && git commit -qm Fix && git push -q --no-verify origin HEAD")
+        .ok();
     repo.pull_request("feature", "main").blocked("review/unsigned");
 
     repo.all_say(objection("no")).sh("rm ~/checked; xp-hooks review --sign ~/key").exits(1);
@@ -127,7 +131,8 @@ fn a_machine_with_the_key_runs_the_panel_itself() {
 fn only_a_persons_signature_is_acceptance() {
     let repo = signed_by_one("acceptance = 1");
     repo.edit("src/a.py").review("--sign ~/key").ok();
-    repo.sh("xp-hooks feedback 'Nothing new' && git commit -qm Fix && git push -q --no-verify origin HEAD").ok();
+    repo.sh("xp-hooks feedback 'Nothing new' && git commit -qm Fix && git push -q --no-verify origin HEAD")
+        .ok();
     repo.pull_request("feature", "main").blocked("accept");
     repo.sh("xp-hooks approve --sign ~/key && git commit -qm Accept && git push -q origin HEAD").ok();
     repo.pull_request("feature", "main").ok();

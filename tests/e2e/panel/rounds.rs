@@ -28,7 +28,8 @@ fn reviewers_sit_side_by_side_and_a_core_path_seats_three() {
 fn the_prompt_has_the_specification_the_change_and_weakened_tests() {
     let test = "def test_total():\n    assert total() == 3\n";
     let repo = Repo::with_panel("", &[("tests/test_app.py", test)]);
-    repo.write("specification.yaml", "requirements: [coupons expire]\n").write("src/app.py", "print('bye')\n");
+    repo.write("specification.yaml", "requirements: [coupons expire]\n")
+        .write("src/app.py", "print('bye')\n");
     repo.write("tests/test_app.py", format!("@pytest.mark.skip\n{test}")).review("").ok();
     let prompt = repo.prompt("ann.1");
     for expected in ["| requirements: [coupons expire]", "-print('hello')\n+print('bye')", "weakening/"] {
@@ -39,11 +40,14 @@ fn the_prompt_has_the_specification_the_change_and_weakened_tests() {
 #[test]
 fn a_split_shares_objections_without_names_and_then_seats_the_third() {
     let repo = Repo::with_panel("", &[]);
-    repo.script("bob.1", &says(objection("rounds down"))).script("bob.2", &says(objection("still rounds down")));
+    repo.script("bob.1", &says(objection("rounds down")))
+        .script("bob.2", &says(objection("still rounds down")));
     repo.edit("src/app.py").review("").ok().says("3 rounds");
     assert_eq!(repo.calls(), [3, 3, 1]);
     assert!(!repo.prompt("ann.1").contains("rounds down"));
-    assert!(repo.prompt("ann.2").contains("src/app.py:3: rounds down") && !repo.prompt("ann.2").contains("bob"));
+    assert!(
+        repo.prompt("ann.2").contains("src/app.py:3: rounds down") && !repo.prompt("ann.2").contains("bob")
+    );
     assert!(repo.prompt("cyd.1").contains("still rounds down"));
     repo.sh("xp-hooks feedback 'Round half up' && git commit -qm Fix").ok();
     repo.push().ok().never_says("level/");
@@ -153,6 +157,8 @@ fn only_the_bases_reviewers_sit_and_only_for_review() {
     repo.edit("src/app.py").commit().blocked("xp-hooks review");
     repo.slip_in().sh("xp-hooks status; xp-hooks ci --base origin/main").exits(1);
     assert_eq!(repo.calls(), [0, 0, 0]);
-    repo.tool("claude", &says(YES)).sh_with_tools("PATH=$PATH:/usr/bin:/bin xp-hooks review --agent claude").exits(1);
+    repo.tool("claude", &says(YES))
+        .sh_with_tools("PATH=$PATH:/usr/bin:/bin xp-hooks review --agent claude")
+        .exits(1);
     assert_eq!(repo.calls(), [1, 1, 0]);
 }

@@ -1,6 +1,7 @@
 //! Scratch repositories, and assertions on what commands did in them.
 #![allow(dead_code)]
 
+pub mod panel;
 pub mod sprint;
 
 use std::fs;

@@ -56,7 +56,8 @@ impl Repo {
     /// How often each reviewer has been started.
     pub fn calls(&self) -> [usize; 3] {
         let panel = self.sibling("home/panel");
-        REVIEWERS.map(|name| (1..).take_while(|call| panel.path(&format!("{name}.{call}.files")).exists()).count())
+        REVIEWERS
+            .map(|name| (1..).take_while(|call| panel.path(&format!("{name}.{call}.files")).exists()).count())
     }
 
     /// The prompt of a call such as `ann.1`.
@@ -71,7 +72,10 @@ impl Repo {
 
     /// A program on the PATH of `sh_with_tools`.
     pub fn tool(&self, name: &str, script: &str) -> &Self {
-        self.sibling("home/bin").write(name, format!("#!/bin/sh\n{script}")).sh(&format!("chmod +x {name}")).ok();
+        self.sibling("home/bin")
+            .write(name, format!("#!/bin/sh\n{script}"))
+            .sh(&format!("chmod +x {name}"))
+            .ok();
         self
     }
 

@@ -1,4 +1,4 @@
-//! `explain`: what a finding means and how to clear it. `schema`: the policy's JSON Schema.
+//! `explain`: what a finding means, how to clear it, and what its files look like. `schema`: the policy's JSON Schema.
 
 use anyhow::{Result, bail};
 
@@ -11,6 +11,19 @@ use crate::{gates, text};
 pub struct Args {
     /// A code such as review/missing, or a gate; with none, every code is listed
     code: Option<String>,
+}
+
+#[derive(serde::Deserialize)]
+struct Samples {
+    sample: Vec<Sample>,
+}
+
+#[derive(serde::Deserialize)]
+struct Sample {
+    gates: Vec<String>,
+    path: String,
+    from: String,
+    text: String,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
@@ -37,7 +50,19 @@ pub fn run(args: &Args) -> Result<Outcome> {
             page.labelled(GREEN, "  next: ", code.remedy);
         }
     }
+    add_samples(&mut page, asked.split('/').next().unwrap_or_default())?;
     output::print(&page.text).map(|()| Outcome::Pass)
+}
+
+fn add_samples(page: &mut Page, gate: &str) -> Result<()> {
+    let Samples { sample } = toml::from_str(include_str!("samples.toml"))?;
+    for Sample { path, from, text, .. } in
+        sample.iter().filter(|sample| sample.gates.iter().any(|name| name == gate))
+    {
+        page.line(format_args!("\nA sample of {BOLD}{path}{BOLD:#}, which comes from {from}:"));
+        text.lines().for_each(|line| page.line(format!("    {line}").trim_end()));
+    }
+    Ok(())
 }
 
 pub fn schema() -> Result<Outcome> {

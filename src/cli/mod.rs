@@ -74,7 +74,7 @@ enum Command {
     Seal(seal::Args),
     /// Copy a draft to its panel's next frozen version, and record its fingerprint
     Freeze(freeze::Args),
-    /// Say what a finding means and how to clear it
+    /// Say what a finding means and how to clear it, with a sample of each file
     Explain(explain::Args),
     /// Print the policy's JSON Schema
     Schema,

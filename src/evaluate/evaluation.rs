@@ -129,7 +129,7 @@ impl<'a> Evaluation<'a> {
                 ..Judgement::of(judgement.findings, why)
             }),
             None => {
-                judgement.findings.extend(owed);
+                judgement.findings.extend(owed.into_iter().map(with_a_command));
                 Ok(judgement)
             }
         }
@@ -223,6 +223,17 @@ impl<'a> Evaluation<'a> {
         }
         results.notices.extend(notices);
         Ok(())
+    }
+}
+
+/// Where only the workflow can supply the evidence, the command to name is the one that shows what is expected.
+fn with_a_command(finding: Finding) -> Finding {
+    if finding.fix.contains('`') {
+        return finding;
+    }
+    Finding {
+        fix: format!("{} Run `xp-hooks explain {}` to see what is expected.", finding.fix, finding.code),
+        ..finding
     }
 }
 

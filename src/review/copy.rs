@@ -3,6 +3,7 @@
 //! A small project is copied for each reviewer and round. A large one is copied once and kept, so that a review
 //! costs what the change does; whatever a reviewer has altered in it is put right.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
@@ -137,23 +138,36 @@ impl<'a> Copies<'a> {
         gone: impl Iterator<Item = &'p BString>,
         new: impl Iterator<Item = (&'p BString, Entry)>,
     ) -> Result<()> {
+        let gone = Vec::from_iter(gone.filter_map(|path| place(folder, path)));
+        let new = new.filter(|(path, entry)| entry.is_blob() && !self.view.withholds(path));
+        let new = Vec::from_iter(new.filter_map(|(path, entry)| Some((place(folder, path)?, entry))));
+        let paths = gone.iter().chain(new.iter().map(|(path, _)| path));
+        let mut parents = HashSet::<&Path>::from_iter(paths.flat_map(|path| parents_below(folder, path)));
+        // Our writes must not cover up a reviewer's.
+        parents.retain(|parent| {
+            parent.symlink_metadata().ok().is_none_or(|found| !found.is_dir() || is_untouched(&found))
+        });
+
         fs::create_dir_all(folder)?;
-        let mut touched = std::collections::BTreeSet::from([folder.to_owned()]);
-        for path in gone.filter_map(|path| place(folder, path)) {
-            files::remove(&path)?;
-            let parents = path.ancestors().skip(1).take_while(|parent| *parent != folder);
-            touched.extend(parents.filter(|parent| fs::remove_dir(parent).is_err()).map(Path::to_owned));
+        for path in &gone {
+            files::remove(path)?;
+            parents_below(folder, path).for_each(|parent| _ = fs::remove_dir(parent));
         }
-        for (path, entry) in new.filter(|(path, entry)| entry.is_blob() && !self.view.withholds(path)) {
-            let Some(path) = place(folder, path) else { continue };
-            write(self.view.repo, &path, entry)
+        for (path, entry) in &new {
+            write(self.view.repo, path, *entry)
                 .with_context(|| format!("cannot write {}", path.display()))?;
-            touched
-                .extend(path.ancestors().skip(1).take_while(|parent| *parent != folder).map(Path::to_owned));
         }
-        touched.iter().for_each(|folder| mark_untouched(folder));
+        parents.into_iter().for_each(mark_untouched);
         Ok(())
     }
+}
+
+fn parents_below<'p>(folder: &'p Path, path: &'p Path) -> impl Iterator<Item = &'p Path> {
+    path.ancestors().skip(1).take_while(move |parent| *parent != folder)
+}
+
+fn is_untouched(found: &fs::Metadata) -> bool {
+    found.modified().is_ok_and(|time| time == SystemTime::UNIX_EPOCH + UNTOUCHED)
 }
 
 /// `None` for a path that would leave the folder, or make it a repository.
@@ -191,8 +205,7 @@ fn altered(root: &Path, started: SystemTime) -> Vec<PathBuf> {
     while let Some(folder) = pending.pop() {
         for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
             let Ok(found) = entry.metadata() else { continue };
-            if found.modified().is_ok_and(|time| time != SystemTime::UNIX_EPOCH + UNTOUCHED && time < started)
-            {
+            if !is_untouched(&found) && found.modified().is_ok_and(|time| time < started) {
                 altered.push(folder.join(entry.file_name()));
             }
             pending.extend(found.is_dir().then(|| folder.join(entry.file_name())));

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 
 use super::docket::Docket;
 use super::record::Record;
+use crate::approval::seal;
 use crate::evaluate::{self, Recording};
 use crate::gates::Context;
 use crate::workflows::sprint_flow::Feedback;
@@ -25,11 +26,11 @@ pub fn file_record(docket: &Docket<'_>, record: &Record, key: Option<&Path>) -> 
     }
     let places = written.iter().map(|(path, _)| place(cx, path)).collect::<Result<Vec<_>>>()?;
     let accepts = record.person.is_some();
-    let seals = evaluate::record_review(
+    evaluate::record_review(
         cx,
         &Recording { of: record.mode.into(), verdict, files: &written, key, accepts },
     )?;
-    let mut notes = Vec::from_iter(seals.iter().map(|seal| format!("Staged {seal}.")));
+    let mut notes = vec![format!("Staged the record in {}.", seal::FOLDER)];
     for ((path, bytes), file) in written.iter().zip(places) {
         notes.extend(keep_copy(cx, path, &file)?);
         files::write(&file, bytes)?;

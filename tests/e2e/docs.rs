@@ -125,17 +125,40 @@ fn the_policy_page_and_the_schema_list_every_key() {
 
 #[test]
 fn the_readmes_transcript_is_real() {
-    let repo = Repo::gated(&xp_hooks::policy::presets::template(&["sprint-flow"]), &[]);
-    repo.edit("src/app.py");
     let transcript = blocks("README.md", "console").remove(0);
-    let mut played = String::new();
-    for command in transcript.lines().filter_map(|line| line.strip_prefix("$ ")) {
-        if command.starts_with('#') {
-            repo.approve();
-        }
-        played += &format!("$ {command}\n{}", repo.sh(command).output());
+    for files in [&[][..], &[sprint::IGNORED]] {
+        let repo = Repo::published(files);
+        repo.tool("claude", &panel::says(panel::YES)).tool("codex", &panel::says(panel::YES));
+        repo.sh_with_tools("xp-hooks install").ok();
+        repo.commit().ok();
+        repo.sh("git push -q && git checkout -qb fix").ok();
+        repo.edit("src/app.py");
+        let commands = transcript.lines().filter_map(|line| line.strip_prefix("$ "));
+        let play =
+            |command| format!("$ {command}\n{}", repo.sh_with_tools(&format!("{command} 2>&1")).ok().stdout);
+        let played: String = commands.map(play).collect();
+        assert!(played == transcript || !files.is_empty(), "{played}");
+        repo.merge("fix", "main", "--squash");
     }
-    assert_eq!(played.replace(&repo.rev("origin/main")[..7], "1a2b3c4"), transcript);
+}
+
+#[test]
+fn the_signing_job_works_as_the_manual_shows() {
+    let (policy, job) =
+        (blocks("docs/review.md", "toml").remove(1), blocks("docs/review.md", "sh").remove(0));
+    let keys = Repo::empty("");
+    keys.sh("ssh-keygen -q -t ed25519 -N '' -f key").ok();
+    let shown_key = policy.split('"').find(|text| text.starts_with("ssh-")).unwrap();
+    let repo = Repo::with_panel(&policy.replace(shown_key, keys.read("key.pub").trim()), &[]);
+    repo.edit("src/app.py").review("").ok();
+    repo.sh("xp-hooks feedback 'Nothing new' && git commit -qm Fix && git push -q origin HEAD").ok();
+    repo.pull_request("feature", "main").blocked("review/unsigned");
+    let job = format!("set -e; BRANCH=feature KEY='{}'\n{job}", keys.path("key").display());
+    for _ in 0..2 {
+        repo.fresh_clone().sh(&job).ok();
+    }
+    assert_eq!(repo.calls(), [2, 2, 0], "the job's own push starts no third review");
+    repo.merge("feature", "main", "--squash");
 }
 
 #[test]

@@ -93,9 +93,8 @@ impl Default for Rule {
     }
 }
 
-const ASK_TO_SIGN: &str =
-    "Ask a listed signer to check the verdict, run `xp-hooks seal --sign KEY` and commit the seal.";
-const AGAIN: &str = "Address what the reviewers raised, then run the review again.";
+const ASK_TO_SIGN: &str = "Ask a listed signer to check the verdict, run `xp-hooks seal --sign KEY` and commit the seal. A machine that holds a key runs `xp-hooks review --sign KEY` instead.";
+const AGAIN: &str = "Address what the reviewers raised, then run `xp-hooks review` again.";
 const REVIEW_CODE: &str = "Stage the change, then run `xp-hooks review`.";
 const REVIEW_DESIGN: &str =
     "Run `xp-hooks review --design`, or ask a person to run `xp-hooks approve --design`.";
@@ -143,7 +142,7 @@ impl Gate for Review {
         Code {
             id: "review/missing",
             meaning: "The change has code and no verdict. A verdict that git would track counts only once it is staged.",
-            remedy: "Run the review, then stage its verdict, or seal it if git ignores it.",
+            remedy: "Stage the change and run `xp-hooks review`, or ask a person to run `xp-hooks approve`. For a design, add `--design`.",
         },
         Code {
             id: "review/not-approved",
@@ -163,27 +162,27 @@ impl Gate for Review {
         Code {
             id: "review/reused",
             meaning: "The verdict was given for other work: it has reached a protected branch, or was accepted on an unrelated one.",
-            remedy: "Have this work reviewed. For more work in the same open sprint, run `xp-hooks seal --continue`.",
+            remedy: "Run `xp-hooks review`. For more work in the same open sprint, run `xp-hooks seal --continue`.",
         },
         Code {
             id: "review/sprint-changed",
             meaning: "The verdict was given in another sprint than the sprint state now shows, or its sprint is closed.",
-            remedy: "Have this sprint's design reviewed.",
+            remedy: "Run `xp-hooks review`, or `xp-hooks review --design` for this sprint's design.",
         },
         Code {
             id: "review/specification-changed",
             meaning: "This change edited the specification after the verdict. Edits inherited from the base do not count.",
-            remedy: "Have the new specification reviewed, or put the approved one back.",
+            remedy: "Run `xp-hooks review`, or with `--design` for the specification alone. Or put the approved one back.",
         },
         Code {
             id: "review/code-changed",
             meaning: "The code is not what the code review saw, or the commit that it names cannot be found. A rebase or squash that keeps the change's lines is fine.",
-            remedy: "Have the code reviewed as it is now. Seal the review, so that it outlives its commit.",
+            remedy: "Run `xp-hooks review`. Seal a review from another tool, so that it outlives its commit.",
         },
         Code {
             id: "review/expired",
             meaning: "The review's `expires` time had passed when it was committed or sealed.",
-            remedy: "Run the review again, and commit or seal it at once.",
+            remedy: "Run `xp-hooks review`; or repeat that review, and commit or seal it at once.",
         },
         Code {
             id: "review/unsigned",

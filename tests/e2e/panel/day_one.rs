@@ -48,6 +48,41 @@ fn a_mistaken_reviewer_is_named_with_its_line() {
         [("agent = 'cloud'", "claude"), ("agent = 'codex'\nrun = 'x'", "not both"), ("", "needs")]
     {
         repo.write("p.toml", format!("[reviewers.a]\n{table}\n"));
-        repo.sh("xp-hooks check --policy p.toml").exits(2).says("p.toml:").says(complaint);
+        repo.sh("xp-hooks check --policy p.toml").exits(2).says("p.toml, line").says(complaint);
+    }
+}
+
+#[test]
+fn the_samples_that_explain_shows_pass_their_gates() {
+    for (preset, gates) in [
+        ("sprint-flow", &["level", "feedback", "sprint"][..]),
+        ("juanjuan", &["review", "audit", "artifact"]),
+        ("expert-panel", &["frozen"]),
+        ("jj-flow", &["ledger"]),
+        ("autospec", &["artifact"]),
+    ] {
+        let repo = Repo::gated(&format!("presets = ['{preset}']"), &[]);
+        let blocked = repo
+            .edit("src/app.py")
+            .slip_in()
+            .sh("xp-hooks ci --base origin/main --target main --format json");
+        for finding in blocked.exits(1).json()["findings"].as_array().unwrap() {
+            assert!(
+                finding["severity"] != "error" || finding["fix"].as_str().unwrap().contains("`xp-hooks "),
+                "{finding}"
+            );
+        }
+        for gate in gates {
+            for sample in
+                repo.sh(&format!("xp-hooks explain {gate}")).ok().stdout.split("\nA sample of ").skip(1)
+            {
+                let lines = sample
+                    .lines()
+                    .skip(1)
+                    .map(|line| format!("{}\n", line.strip_prefix("    ").unwrap_or(line)));
+                repo.write(sample.split(',').next().unwrap(), lines.collect::<String>());
+            }
+        }
+        repo.slip_in().sh("xp-hooks ci --base origin/main --target main").ok();
     }
 }

@@ -17,6 +17,7 @@ use crate::gates::Context;
 use crate::gates::review::{Review, Reviewed, Rule};
 use crate::git::{Repo, Staging};
 use crate::shared::Shared;
+use crate::workflows::juanjuan;
 
 /// Calls `look` with what a gate would see of the staged change.
 pub fn with_staged<T>(repo: &Repo, look: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<T> {
@@ -34,7 +35,7 @@ pub fn rules_served<'a>(cx: &Context<'a>, of: Reviewed) -> impl Iterator<Item = 
 
 /// The files that say what the change is to build, in any rule's view.
 pub fn specification(cx: &Context<'_>) -> Result<Vec<Rc<Document>>> {
-    let mut patterns = Vec::new();
+    let mut patterns = juanjuan::public_paths(cx.rules);
     for rule in cx.rules.gate::<Review>().into_iter().flat_map(|review| review.verdicts.values()) {
         for folder in rule.folders(cx)? {
             patterns.extend(rule.specification_of(folder.as_ref()));
@@ -66,7 +67,7 @@ fn scopes(cx: &Context<'_>, of: Reviewed) -> Result<Vec<Scope>> {
 
     let mut scopes = Vec::new();
     for folder in &folders {
-        let mut specification = Vec::new();
+        let mut specification = juanjuan::public_paths(cx.rules);
         for rule in &rules {
             specification.extend(
                 rule.folders(cx)?

@@ -216,7 +216,8 @@ fn levels(cx: &Context<'_>, mode: Mode) -> Result<Vec<Strength>> {
 
 fn no_specification(cx: &Context<'_>) -> String {
     let rules = evaluate::rules_served(cx, Mode::Design.into());
-    match Vec::from_iter(rules.flat_map(|rule| rule.specification_of(None))).join(" or ") {
+    let named = rules.flat_map(|rule| rule.specification_of(None)).chain(juanjuan::public_paths(cx.rules));
+    match Vec::from_iter(named).join(" or ") {
         none if none.is_empty() => {
             "the policy names no specification, so there is no design to review".to_owned()
         }

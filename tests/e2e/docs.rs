@@ -251,7 +251,10 @@ fn imports_point_one_way() {
     let layers: [(&str, &[&str]); 16] = [
         ("guard", &["install", "evaluate", "workflows", "gates", "event", "policy", "secrets", "git"]),
         ("review", &[&below_gates[..], &["evaluate", "workflows", "checks", "gates"]].concat()),
-        ("evaluate", &[&below_gates[..], &["gates", "registry", "event", "checks", "install"]].concat()),
+        (
+            "evaluate",
+            &[&below_gates[..], &["gates", "workflows", "registry", "event", "checks", "install"]].concat(),
+        ),
         ("install", &["event", "policy", "git"]),
         ("checks", &["gates", "change", "policy", "secrets", "git"]),
         ("workflows", &[&below_gates[..], &["gates"]].concat()),

@@ -44,7 +44,10 @@ impl Evidence<'_> {
     /// The signatures on this verdict. Anyone can claim a stack, so there they must be on the seal that claims it.
     pub fn signatures_on(&self, verdict: &Document, standing: Standing) -> Result<Signatures> {
         let is_needed = self.change.policy.settings.signing.review > 0;
-        let seals = if is_needed { self.seals_holding(self.change.files(), verdict)? } else { Vec::new() };
+        let mut seals =
+            if is_needed { self.seals_holding(self.change.files(), verdict)? } else { Vec::new() };
+        // A signed review vouches for its own verdict, and not for the shorter ones in the files that it wrote.
+        seals.retain(|seal| seal.review().is_none_or(|own| own.says_the_same_as(verdict)));
         let stacked = self.own_seals()?.iter().rev().find_map(|seal| seal.record.stacks(verdict));
         self.count_signatures(Purpose::Review, &seals, |record| {
             // A sealed document's digest is only its seal's word, so the text must be the one that was signed.

@@ -38,6 +38,12 @@ pub fn private_paths(rules: &crate::gates::Rules) -> Vec<String> {
     guarded.into_iter().chain([".architect/private".to_owned()]).collect()
 }
 
+/// The design and the requirements. A record is bound to them; the workflow's own verdicts are not, since a
+/// `pass_with_conditions` asks for an edit.
+pub fn public_paths(rules: &crate::gates::Rules) -> Vec<String> {
+    rules.gate::<Audit>().map(|audit| audit.public.clone()).unwrap_or_default()
+}
+
 impl Default for Audit {
     fn default() -> Self {
         Self {

@@ -78,6 +78,10 @@ fn juanjuan_gets_verdicts_in_its_own_shape() {
     repo.write(".architect/public/design.md", "Use a queue.\n").review("--design").ok();
     assert_eq!(json(&repo, ".reviewer/reviews/design-review.json")["verdict"], "pass");
     repo.edit("src/a.py").commit().ok();
+    repo.write(".architect/public/design.md", "Use two.\n")
+        .edit("src/a.py")
+        .commit()
+        .blocked("specification-changed");
     repo.all_say(objection("drops jobs")).review("").exits(1);
     let verdict = json(&repo, ".reviewer/reviews/code-review.json");
     assert_eq!((&verdict["verdict"], &verdict["issues"][0]["severity"]), (&"reject".into(), &"major".into()));
@@ -136,4 +140,19 @@ fn only_a_persons_signature_is_acceptance() {
     repo.pull_request("feature", "main").blocked("accept");
     repo.sh("xp-hooks approve --sign ~/key && git commit -qm Accept && git push -q origin HEAD").ok();
     repo.pull_request("feature", "main").ok();
+}
+
+#[test]
+fn a_signature_does_not_cover_the_tracked_verdict_file() {
+    let repo = signed_by_one("review = 1");
+    repo.approve().edit("src/a.py").review("--sign ~/key").ok();
+    repo.sh("xp-hooks feedback 'Nothing new' && git commit -qm Fix && git push -q origin HEAD").ok();
+    repo.pull_request("feature", "main").ok();
+    // That file names no code, so a record that passed for it would approve any.
+    let signed = repo.sh("grep -l signature .xp-hooks/seals/*").ok().stdout.trim().to_owned();
+    let mut forged = with(json(&repo, &signed), serde_json::json!({"review": json(&repo, VERDICT)}));
+    forged.as_object_mut().unwrap().remove("signature");
+    repo.write_json(&signed.replacen("/2", "/3", 1), forged).edit("src/a.py").slip_in();
+    repo.sh("git push -q --no-verify origin HEAD").ok();
+    repo.pull_request("feature", "main").blocked("review/");
 }

@@ -78,7 +78,7 @@ impl Policy {
 
     /// Whether a change to `path` makes the project's checks due, as code that is excused from evidence still does.
     pub fn calls_for_checks(&self, path: &[u8]) -> bool {
-        self.is_code(path) || (self.settings.exempt.paths.matches(path) && !is_prose(path))
+        !self.is_workflow_file(path) && (!is_prose(path) || self.settings.exempt.code.matches(path))
     }
 
     /// Code is every path that is not exempt.

@@ -101,7 +101,9 @@ fn a_failure_is_never_retried() {
 
 #[test]
 fn exemptions_never_excuse_a_check() {
-    for exemption in ["paths = ['requirements.txt']", "branches = ['feature']"] {
+    for exemption in
+        ["paths = ['requirements.txt']", "branches = ['feature']", "small = { files = 2, lines = 9 }"]
+    {
         let repo =
             Repo::gated(&format!("[exempt]\n{exemption}\n[command.checks.test]\nrun = 'false'\n"), &[]);
         repo.write("requirements.txt", "left-pad\n").commit().blocked("command/failed").never_says("review/");

@@ -56,7 +56,6 @@ pub struct Change<'r> {
     deltas: OnceCell<Vec<Delta>>,
     touched: OnceCell<Vec<Delta>>,
     own: OnceCell<Vec<Oid>>,
-    outgoing: OnceCell<Vec<Oid>>,
     new: OnceCell<Vec<Oid>>,
     below: OnceCell<Vec<Oid>>,
     stack_tips: OnceCell<Vec<Oid>>,
@@ -108,7 +107,6 @@ impl<'r> Change<'r> {
             deltas: OnceCell::new(),
             touched: OnceCell::new(),
             own: OnceCell::new(),
-            outgoing: OnceCell::new(),
         })
     }
 
@@ -239,14 +237,6 @@ impl<'r> Change<'r> {
 
     pub fn is_published(&self, commit: Oid) -> Result<bool> {
         Ok(self.repo.merge_base(commit, &self.published)? == Some(commit))
-    }
-
-    /// The commits that a push hands over, parents first. None at commit.
-    pub fn outgoing_commits(&self) -> Result<&[Oid]> {
-        cached_list(&self.outgoing, || match self.subject.action {
-            Action::Push => self.repo.range(&self.subject.tips, &self.received),
-            _ => Ok(Vec::new()),
-        })
     }
 
     /// The commits that per-commit rules judge: outgoing, and not someone's published work.

@@ -12,8 +12,6 @@ use crate::gates::{Judgement, Registration};
 pub struct GateOutcome {
     pub registration: &'static Registration,
     pub judgement: Judgement,
-    /// Why the gate could not decide.
-    error: Option<String>,
 }
 
 pub struct Results<'a> {
@@ -25,12 +23,8 @@ pub struct Results<'a> {
 
 impl GateOutcome {
     pub fn new(registration: &'static Registration, judged: Result<Judgement>) -> Self {
-        let error = judged.as_ref().err().map(|error| format!("{error:#}"));
-        Self {
-            registration,
-            judgement: judged.unwrap_or_else(|_| Judgement::skipped("could not be checked")),
-            error,
-        }
+        let undecided = |error| Judgement { error: Some(format!("{error:#}")), ..Judgement::default() };
+        Self { registration, judgement: judged.unwrap_or_else(undecided) }
     }
 
     pub fn demote(&mut self) {
@@ -38,11 +32,11 @@ impl GateOutcome {
     }
 
     fn result(&self) -> GateResult {
-        let Judgement { findings, reason, skipped, .. } = &self.judgement;
+        let Judgement { findings, reason, skipped, error, .. } = &self.judgement;
         let first_line = |finding: &Finding| finding.message.lines().next().unwrap_or_default().to_owned();
         let (status, reason) = match (findings.iter().find(|finding| finding.blocks()), findings.first()) {
             (Some(error), _) => (Status::Failed, first_line(error)),
-            _ if self.error.is_some() => (Status::Failed, reason.clone()),
+            _ if error.is_some() => (Status::Failed, "could not be checked".to_owned()),
             _ if *skipped => (Status::Skipped, reason.clone()),
             (None, Some(warning)) => (Status::Passed, format!("with a warning: {}", first_line(warning))),
             (None, None) => (Status::Passed, reason.clone()),
@@ -53,7 +47,7 @@ impl GateOutcome {
 
 impl Results<'_> {
     pub fn passes(&self) -> bool {
-        self.gates.iter().all(|gate| gate.error.is_none() && !gate.judgement.blocks())
+        self.gates.iter().all(|gate| gate.judgement.error.is_none() && !gate.judgement.blocks())
     }
 
     /// Of several refs, each gate shows its worst result.
@@ -68,7 +62,7 @@ impl Results<'_> {
             }
             report.findings.extend(gate.judgement.findings.iter().cloned());
             report.waived.extend(gate.judgement.waived.iter().cloned());
-            report.errors.extend(gate.error.clone().filter(|error| !report.errors.contains(error)));
+            report.errors.extend(gate.judgement.error.clone().filter(|error| !report.errors.contains(error)));
             let places = ["tracked", "sealed", "on disk"];
             let read = gate.judgement.reliance.documents();
             evidence.extend(

@@ -83,6 +83,8 @@ pub struct Judgement {
     pub reliance: Reliance,
     /// Findings that a waiver excused; `fix` holds the reason given.
     pub waived: Vec<Finding>,
+    /// Why the gate could not decide everything. Its findings hold all the same.
+    pub error: Option<String>,
     /// What was checked, or why nothing was.
     pub reason: String,
     pub skipped: bool,

@@ -27,6 +27,11 @@ impl Repo {
         self.ancestry.lacking.take();
     }
 
+    /// The commits that were announced.
+    pub fn pushed_commits(&self) -> Vec<Oid> {
+        self.ancestry.pushed.borrow().iter().copied().collect()
+    }
+
     /// Finds out, in one walk, which of the announced commits `tip` has.
     pub fn learn_ancestry(&self, tip: Oid) -> Result<()> {
         let pushed = self.ancestry.pushed.borrow();

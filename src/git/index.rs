@@ -69,6 +69,11 @@ impl Repo {
 
     /// What git makes of merging two commits, conflict markers included; `None` if it cannot say.
     pub fn automatic_merge(&self, ours: Oid, theirs: Oid) -> Option<Snapshot> {
+        // Git sets no limit on the paths that a tree stands for, and a diff does.
+        let fork = self.snapshot(self.merge_base(ours, &[theirs]).ok()?).ok()?;
+        for side in [ours, theirs] {
+            self.diff(&fork, &self.snapshot(side).ok()?).ok()?;
+        }
         let mut command = self.git();
         command.args(["merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories"]);
         let output = command.args([ours.to_string(), theirs.to_string()]).output().ok()?;

@@ -113,7 +113,7 @@ impl Excuses {
     }
 
     /// A warning for each waiver that names a part which the key of one of `hits` shares with other keys.
-    pub fn shared_waivers(&self, hits: &[Hit]) -> Vec<Finding> {
+    pub fn shared_waivers(&self, hits: &[&Hit]) -> Vec<Finding> {
         let formers = hits.iter().filter_map(|hit| hit.secret()?.former.as_ref());
         let shared: BTreeSet<&str> = formers
             .filter(|former| former.is_shared)

@@ -5,9 +5,11 @@ mod findings;
 mod fingerprint;
 mod folder;
 mod masking;
+mod outgoing;
 mod renames;
 mod scan;
 mod search;
+mod searcher;
 pub mod waivers;
 
 use std::collections::HashSet;
@@ -29,6 +31,7 @@ use findings::Wording;
 pub use scan::{ScanRequest, Target};
 pub use search::Progress;
 use search::{Hit, Search};
+use searcher::Searchers;
 
 /// Looks for credentials. The built-in rules always apply, unless `disabled` names them.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -74,35 +77,36 @@ impl Gate for Secret {
 
     fn check(&self, cx: &Context<'_>) -> Result<Judgement> {
         let (change, repo) = (cx.change, cx.change.repo);
-        let (scanner, mut warnings) = self.scanner_for(change)?;
-        let search = Search::new(&scanner, &self.exclude, &|_, _| {});
-        let mut faults = Faults::default();
-        let checked = match &change.subject.action {
+        let (searcher, mut warnings) = cx.shared.get::<Searchers>().for_change(self, change)?;
+        let search = Search::new(&searcher.scanner, &self.exclude, &|_, _| {});
+        let (mut faults, mut outgoing) = (Faults::default(), searcher.outgoing.borrow_mut());
+        let (mut hits, checked) = match &change.subject.action {
             Action::Message(message) => {
                 search.message(history::Origin::Index, message);
                 warnings.clear();
-                "the message".to_owned()
+                (Vec::new(), "the message".to_owned())
             }
-            Action::Commit => search
-                .read(repo, staged_files(change)?, &mut faults)
-                .map(|_| "the staged changes".to_owned())?,
+            Action::Commit => {
+                search.read(repo, staged_files(change)?, &mut faults)?;
+                (Vec::new(), "the staged changes".to_owned())
+            }
             Action::Push => {
-                let mut objects = change.outgoing_commits()?.to_vec();
+                let (in_commits, commits) = outgoing.hits(change, &search, &mut faults)?;
                 if let Some(push) = &change.subject.push {
-                    objects.extend(Some(push.object).filter(|id| Some(*id) != change.subject.tip()));
-                    search.ref_name(push.object, push.target.as_deref().unwrap_or_default().as_bytes());
+                    search.pushed_ref(repo, push, change.subject.tip(), &mut faults)?;
                 }
-                text::count(search.read(repo, Selection::Listed(objects), &mut faults)?, "commit")
+                (in_commits, text::count(commits, "commit"))
             }
         };
-        let (hits, mut judgement) =
-            (search.take(), Judgement::of(warnings, format!("no secret in {checked}")));
+        let outside_commits =
+            search.take_traced(repo, Some((&change.subject.tips, change.files())), &mut faults)?;
+        hits.extend(&outside_commits);
+        let mut judgement = Judgement::of(warnings, format!("no secret in {checked}"));
         if !hits.is_empty() {
-            let (sources, staged) = (self.sources_for(cx)?, (change.subject.tips.as_slice(), change.files()));
-            let wording = Wording { repo, scanner: &scanner, is_unpublished: true };
-            sort_out(&search, hits, Some(staged), &sources, &wording, &mut judgement, &mut faults)?;
+            let wording = Wording { repo, scanner: &searcher.scanner, is_unpublished: true };
+            sort_out(hits, &self.sources_for(cx)?, &wording, &mut judgement)?;
         }
-        faults.into_result().map(|()| judgement)
+        Ok(Judgement { error: faults.messages().into_iter().next(), ..judgement })
     }
 }
 
@@ -121,29 +125,6 @@ impl Secret {
             gitleaks,
             env_files: self.env_files,
         })
-    }
-
-    /// A broken `.gitleaks.toml` cannot get onto the base, and one that is there does not stop its own repair.
-    fn scanner_for(&self, change: &Change) -> Result<(Scanner, Vec<Finding>)> {
-        let repo = change.repo;
-        let is_edited =
-            repo.entry(change.files(), GITLEAKS_FILE)? != repo.entry(&change.fork_files, GITLEAKS_FILE)?;
-        let proposed = || self.scanner(repo, &Origin::Tree(change.files().clone()));
-        // The message hook does not see the staged files; the commit hook has judged them.
-        let is_message = matches!(change.subject.action, Action::Message(_));
-        if is_edited && !is_message {
-            proposed()?;
-        }
-        match self.scanner(repo, &change.policy.source.origin) {
-            Ok(scanner) => {
-                let warnings = findings::unknown_rules(&scanner);
-                Ok((scanner, warnings))
-            }
-            Err(error) if is_message || proposed().is_ok() => {
-                Ok((self.scanner_with(None)?, vec![findings::broken_config(&error)]))
-            }
-            Err(error) => Err(error),
-        }
     }
 
     fn sources_for(&self, cx: &Context) -> Result<Sources> {
@@ -195,29 +176,26 @@ fn staged_files(change: &Change) -> Result<Selection> {
 
 /// Turns each hit into a finding that blocks or one that is waived. Returns the excuses that counted.
 fn sort_out(
-    search: &Search,
-    hits: Vec<Hit>,
-    staged: Option<renames::Staged>,
+    mut hits: Vec<&Hit>,
     sources: &Sources,
     wording: &Wording,
     judgement: &mut Judgement,
-    faults: &mut Faults,
 ) -> Result<Excuses> {
     let repo = wording.repo;
     let base = Vec::from_iter(sources.base.map(|base| repo.snapshot(base)).transpose()?.map(Origin::Tree));
     let mut offered = Excuses::read(repo, &[base.as_slice(), &sources.own].concat())?;
     judgement.findings.append(&mut offered.problems);
     judgement.findings.extend(offered.shared_waivers(&hits));
-    let hits =
-        renames::drop_renamed(repo, search, staged, hits, |old| offered.is_tied_to_its_place(old), faults)?;
+    // A moved value is not new, unless it has left its excuse behind.
+    hits.retain(|hit| hit.moved_from.iter().all(|old| offered.is_tied_to_its_place(old)));
 
     let mut restricted = None;
     if let Some(awaited) = &sources.awaited {
-        let commits: Vec<Oid> = hits.iter().filter_map(Hit::commit).collect();
+        let commits: Vec<Oid> = hits.iter().filter_map(|hit| hit.commit()).collect();
         let unshipped: HashSet<Oid> = repo.range(&commits, sources.base.as_slice())?.into_iter().collect();
         restricted = Some((awaited, Excuses::read(repo, &base)?, unshipped));
     }
-    for hit in &hits {
+    for hit in hits {
         let finding = wording.finding(hit, offered.waiver(hit))?;
         let (reason, pending) = match (&restricted, offered.reason(hit, true)) {
             (Some((awaited, on_base, unshipped)), Some(_)) => {

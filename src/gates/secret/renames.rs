@@ -1,6 +1,7 @@
 //! A renamed file brings nothing new, unless its old path hid what the new one shows.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 use bstr::BString;
@@ -15,21 +16,17 @@ const FEW_DELETED: usize = 32;
 /// The commit being made: its parents and its files.
 pub type Staged<'a> = (&'a [Oid], &'a Snapshot);
 
-/// Drops each hit in a new path that was just as much a hit in a file that the same commit deletes.
-/// `hits` come grouped by commit; `is_excused` says whether the old place had an excuse that stays behind.
-pub fn drop_renamed(
+/// Gives each hit in a new path the hits for the same value in the files that its commit deletes.
+/// `hits` come grouped by commit.
+pub fn trace(
     repo: &Repo,
     search: &Search,
     staged: Option<Staged>,
-    hits: Vec<Hit>,
-    is_excused: impl Fn(&Hit) -> bool,
+    hits: &mut [Hit],
     faults: &mut Faults,
-) -> Result<Vec<Hit>> {
-    let mut kept = Vec::with_capacity(hits.len());
-    for group in hits.chunk_by(|a, b| a.origin == b.origin) {
-        let in_new_path =
-            |hit: &&Hit| matches!(hit.part, Part::Name | Part::Content { is_new_path: true, .. });
-        let candidates: Vec<&Hit> = group.iter().filter(in_new_path).collect();
+) -> Result<()> {
+    for group in hits.chunk_by_mut(|a, b| a.origin == b.origin) {
+        let candidates: Vec<&Hit> = group.iter().filter(|hit| is_in_new_path(hit)).collect();
         let mut deleted = match (group[0].origin, staged) {
             _ if candidates.is_empty() => Vec::new(),
             (origin @ Origin::Commit { id, .. }, _) if search.may_delete(origin) => {
@@ -46,20 +43,27 @@ pub fn drop_renamed(
         }
         let files = deleted.into_iter().map(|(path, entry)| StagedFile { path, entry, earlier: Vec::new() });
         let files: Vec<_> = files.collect();
-        if !files.is_empty() {
-            search.read(repo, Selection::Staged(files), faults)?;
+        if files.is_empty() {
+            continue;
         }
-        let before = search.take();
-        let before: HashSet<_> = before.iter().filter(|old| !is_excused(old)).map(identity).collect();
-        kept.extend(
-            group.iter().filter(|hit| !(in_new_path(hit) && before.contains(&identity(hit)))).cloned(),
-        );
+        search.read(repo, Selection::Staged(files), faults)?;
+        let mut before = search.take();
+        before.sort_by_cached_key(identity);
+        let alike = before.chunk_by(|a, b| identity(a) == identity(b));
+        let before: HashMap<_, Arc<[Hit]>> = alike.map(|alike| (identity(&alike[0]), alike.into())).collect();
+        for hit in group.iter_mut().filter(|hit| is_in_new_path(hit)) {
+            hit.moved_from = before.get(&identity(hit)).cloned().unwrap_or_default();
+        }
     }
-    Ok(kept)
+    Ok(())
 }
 
-fn identity(hit: &Hit) -> (&str, bool) {
-    (hit.plain_fingerprint(), hit.part == Part::Name)
+fn is_in_new_path(hit: &Hit) -> bool {
+    matches!(hit.part, Part::Name | Part::Content { is_new_path: true, .. })
+}
+
+fn identity(hit: &Hit) -> (String, bool) {
+    (hit.plain_fingerprint().to_owned(), hit.part == Part::Name)
 }
 
 fn deleted_files(repo: &Repo, parents: &[Oid], files: &Snapshot) -> Result<Vec<(BString, Entry)>> {

@@ -58,11 +58,11 @@ impl Secret {
         let awaited = self.awaits_base(request.base);
         let sources =
             Sources { base: request.base.filter(|_| awaited.is_some()), own: request.places, awaited };
-        let hits = search.take();
+        let hits = search.take_traced(repo, None, faults)?;
         let is_complete = is_everything && faults.is_empty();
         let usage = Usage::of(&hits);
         let wording = Wording { repo, scanner: &scanner, is_unpublished: false };
-        let excuses = sort_out(&search, hits, None, &sources, &wording, &mut judgement, faults)?;
+        let excuses = sort_out(hits.iter().collect(), &sources, &wording, &mut judgement)?;
         if is_complete {
             judgement.findings.extend(excuses.stale_waivers(&usage));
         }

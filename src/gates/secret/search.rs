@@ -1,12 +1,13 @@
 //! Runs the scanner over all that a selection of history adds.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use bstr::{BStr, BString};
 
-use super::fingerprint;
+use super::{fingerprint, renames};
+use crate::change::Push;
 use crate::git::history::{Faults, File, Origin, Selection, Visitor};
 use crate::git::{Oid, Repo, blob_id};
 use crate::policy::Paths;
@@ -47,6 +48,8 @@ pub struct Hit {
     pub what: What,
     /// The fingerprint of a value that could be guessed.
     pub stretched: Option<String>,
+    /// The hits for the same value in files that its commit deletes.
+    pub moved_from: Arc<[Hit]>,
 }
 
 impl Hit {
@@ -117,7 +120,15 @@ impl<'a> Search<'a> {
         locked(&self.removing).contains(&origin)
     }
 
-    /// Pushing a ref publishes its name.
+    /// Searches what a ref hands over besides commits: its name, and any tags or other objects above `tip`.
+    pub fn pushed_ref(&self, repo: &Repo, push: &Push, tip: Option<Oid>, faults: &mut Faults) -> Result<()> {
+        self.ref_name(push.object, push.target.as_deref().unwrap_or_default().as_bytes());
+        if Some(push.object) != tip {
+            self.read(repo, Selection::Listed(vec![push.object]), faults)?;
+        }
+        Ok(())
+    }
+
     pub fn ref_name(&self, target: Oid, name: &[u8]) {
         self.note(Origin::Tag(target), BStr::new(""), Part::Name, self.scanner.scan_name(name), name);
     }
@@ -135,6 +146,17 @@ impl<'a> Search<'a> {
         hits
     }
 
+    /// As [`Search::take`], with where each hit was moved from.
+    pub fn take_traced(
+        &self,
+        repo: &Repo,
+        staged: Option<renames::Staged>,
+        faults: &mut Faults,
+    ) -> Result<Vec<Hit>> {
+        let mut hits = self.take();
+        renames::trace(repo, self, staged, &mut hits, faults).map(|()| hits)
+    }
+
     /// `identity` tells refused content from any other.
     fn note(&self, origin: Origin, path: &BStr, part: Part, scan: Scan, identity: &[u8]) {
         if scan == Scan::default() {
@@ -149,6 +171,7 @@ impl<'a> Search<'a> {
             part,
             what,
             stretched: None,
+            moved_from: Arc::default(),
         }));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::text::count;
 
@@ -35,12 +35,5 @@ impl Faults {
         let more = self.0.len().saturating_sub(MOST_SHOWN);
         let rest = (more > 0).then(|| format!("{} could not be read either", count(more, "more item")));
         self.0.into_iter().take(MOST_SHOWN).chain(rest).collect()
-    }
-
-    pub fn into_result(self) -> Result<()> {
-        match self.0.first() {
-            Some(first) => bail!("{first}"),
-            None => Ok(()),
-        }
     }
 }

@@ -6,6 +6,7 @@ mod fingerprints;
 mod generated;
 mod gitleaks;
 mod hiding;
+mod many_refs;
 mod masking;
 mod outside;
 mod packed;

@@ -124,6 +124,14 @@ fn an_unreadable_object_hides_no_other_finding() {
 }
 
 #[test]
+fn an_unreadable_object_hides_no_other_finding_of_a_push() {
+    let repo = gated(&[]);
+    repo.edit("lost.py").write("leak.py", line_with(&token())).slip_in();
+    remove_loose(&repo, "HEAD:lost.py");
+    repo.sh("xp-hooks ci --base origin/main").exits(2).says("git fsck").says("leak.py");
+}
+
+#[test]
 fn each_worktrees_head_is_read_or_reported() {
     let repo = Repo::published(&[]);
     repo.sh("git checkout -q --detach && git worktree add -q ../other main").ok();

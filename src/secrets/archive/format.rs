@@ -34,6 +34,8 @@ pub enum Format {
     Zip,
     /// A zip that follows other content, such as a launcher.
     AppendedZip,
+    /// A script that unpacks the compressed data after it, which starts at this offset.
+    Installer(usize),
     Tar,
     Deb,
     Pdf,
@@ -53,7 +55,7 @@ impl Format {
             _ if content.trim_ascii_start().starts_with(b"%PDF-") => Self::Pdf,
             _ if let Some(what) = closed(content) => Self::Closed(what),
             _ if ends_with_zip(content) => Self::AppendedZip,
-            _ => return None,
+            _ => Self::Installer(payload_start(content)?),
         })
     }
 
@@ -65,12 +67,13 @@ impl Format {
 
     /// Whether the file may hold plain text beside what is packed in it.
     pub fn is_partly_plain(self) -> bool {
-        matches!(self, Self::AppendedZip | Self::Pdf | Self::Closed(_))
+        matches!(self, Self::AppendedZip | Self::Installer(_) | Self::Pdf | Self::Closed(_))
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Zip | Self::AppendedZip => "zip",
+            Self::Installer(_) => "self-extracting",
             Self::Tar => "tar",
             Self::Deb => "deb",
             Self::Pdf => "PDF",
@@ -94,6 +97,13 @@ fn closed(content: &[u8]) -> Option<&'static str> {
     let marked = CLOSED.iter().find(|(mark, _)| mark[0] == *first && content.starts_with(mark));
     let is_disk_image = || content.last_chunk::<512>().is_some_and(|end| end.starts_with(b"koly\0\0\0\x04"));
     marked.map(|(_, what)| *what).or_else(|| is_disk_image().then_some("an Apple disk image"))
+}
+
+/// The first line of a script that starts compressed data. It lies before the first zero byte, which text lacks.
+fn payload_start(content: &[u8]) -> Option<usize> {
+    let zero = content.starts_with(b"#!").then(|| memchr::memchr(0, content))??;
+    let mut starts = memchr::memchr_iter(b'\n', &content[..zero]).map(|line_end| line_end + 1);
+    starts.find(|&start| Compression::of(&content[start..]).is_some())
 }
 
 /// Every version of every file is asked, so only a launcher is searched as far as the longest comment reaches.

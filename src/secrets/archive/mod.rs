@@ -53,6 +53,7 @@ impl Budget {
             Format::Deb => self.deb(content, visit),
             Format::Pdf => self.pdf(content, visit),
             Format::Compressed(_) => self.compressed(content, visit),
+            Format::Installer(start) => self.compressed(&content[start..], visit),
             Format::Closed(_) => return Err(Fault::Locked),
         };
         opened.map_err(|error| match error.kind() {

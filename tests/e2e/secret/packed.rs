@@ -36,6 +36,7 @@ fn a_token_is_found_in_each_kind_that_is_opened() {
     for tool in ["gzip", "xz", "bzip2", "zstd"] {
         files.extend([
             (format!("plain.{tool}"), format!("{tool} < app/__main__.py")),
+            (format!("{tool}.run"), format!("echo '#!/bin/sh'; echo exit; tar c app | {tool}")),
             (format!("joined.{tool}"), format!("echo first | {tool}; {tool} < app/__main__.py")),
             (format!("padded.tar.{tool}"), format!("tar c app | {tool}; head -c 4096 /dev/zero")),
         ]);

@@ -106,12 +106,11 @@ impl<'a> Evaluation<'a> {
         let must_travel = self.view == View::Clone
             && self.change.stage != Stage::Commit
             && self.rules.policy.settings.evidence == Storage::Sealed;
-        if must_travel
-            && judgement.reliance.rests_on_clone
-            && !judgement.blocks()
-            && self.check(gate, View::Commits)?.blocks()
-        {
-            judgement.findings.push(unsealed(gate.registration.name, &judgement.reliance));
+        if must_travel && judgement.reliance.rests_on_clone && !judgement.blocks() {
+            let in_ci = self.check(gate, View::Commits)?;
+            if in_ci.blocks() || judgement.reliance.supersedes(&in_ci.reliance) {
+                judgement.findings.push(unsealed(gate.registration.name, &judgement.reliance));
+            }
         }
         Ok(judgement)
     }

@@ -22,6 +22,7 @@ mod stacks;
 mod stages;
 mod stored;
 mod support;
+mod team;
 mod trust;
 mod verdicts;
 mod ways_forward;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::Use;
+use super::{Approval, Use};
 use crate::change::Change;
 use crate::document::{Document, Place};
 use memory::Memory;
@@ -92,6 +92,12 @@ impl Reliance {
     pub fn unused(mut self) -> Self {
         self.uses.iter_mut().for_each(|used| used.standing = None);
         self
+    }
+
+    /// Whether it has another approval than `other` has at the same path, as when the sealed one was rejected since.
+    pub fn supersedes(&self, other: &Self) -> bool {
+        let differ = |a: &Approval, b: &Approval| a.path == b.path && !a.digests.contains(&b.digests[0]);
+        self.uses.iter().any(|ours| other.uses.iter().any(|theirs| differ(&ours.approval, &theirs.approval)))
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {

@@ -121,8 +121,10 @@ impl Repo {
 
     /// A command with a clean environment: the private HOME, and the binary under test first on PATH.
     pub fn command(&self, program: &str) -> Command {
+        // Long runs go faster with a release build.
+        let binary = std::env::var("XP_HOOKS_TEST_BINARY").unwrap_or_else(|_| BINARY.to_owned());
         let path =
-            format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+            format!("{}:{}", Path::new(&binary).parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(program);
         command.current_dir(&self.dir).env_clear().env("PATH", path).env("HOME", self.sibling("home").dir);
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CEILING_DIRECTORIES", self.sandbox.path());

@@ -1,83 +1,121 @@
 #!/usr/bin/env python3
-"""Times the search for secrets at one size and at ten times that: long histories, many findings and many tags."""
+"""Times what must grow no faster than its input: pushes of many tags, large documents, and `log`."""
 
 import argparse
+import json
 import os
-import shlex
+import random
+import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from hook import path_of, source
+from hook import VERDICT, path_of, source, write
 from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require, take_turns
 from scale import commit, digest
 
-POLICY = {".xp-hooks.toml": 'presets = ["secrets"]\n'}
-Setup = Callable[[Path, int, str], Tool]
+Env = dict[str, str]
+# Given a new repository, a size and the environment, it fills the repository and returns the shell line to time.
+Job = Callable[[Path, int, Env], str]
 
 
-def make_history(repository: Path, edits: list[dict[str, str]]) -> None:
-    repository.mkdir()
-    git(repository, "init", "-q", "--initial-branch=main")
-    stream = "".join(commit("main", number, files) for number, files in enumerate([POLICY, *edits]))
-    git(repository, "fast-import", "--quiet", feed=stream)
-    git(repository, "gc", "-q")
+def history(repository: Path, commits: int, env: Env, *, reviewed: bool = False) -> list[str]:
+    """Fills main with commits that each edit one file, and returns their ids, newest first."""
+    files = {path_of(number): source(number, 4) for number in range(200)} | {".xp-hooks.toml": ""}
+    stream = [commit("main", 0, files)]
+    for number in range(1, commits + 1):
+        files = {path_of(number % 20): source(number, 4)}
+        if reviewed:
+            files[".sprint-state/delphi-reviewed.json"] = json.dumps(VERDICT | {"summary": number})
+            files[".sprint-state/feedback-log.md"] = f"Lesson {number}\n"
+            seal = {"version": 1, "sealed_at": "2026-01-01T00:00:00Z", "approvals": {digest(number): {}}}
+            stamp = f"20260101T0000{number // 1000:02}.{number % 1000:03}"
+            files[f".xp-hooks/seals/{stamp}-{digest(-number)[:8]}-{digest(number)[:6]}.json"] = json.dumps(seal)
+        stream.append(commit("main", number, files))
+    git(repository, "fast-import", "--quiet", env=env, feed="".join(stream))
+    git(repository, "reset", "-q", "--hard", env=env)
+    git(repository, "remote", "add", "origin", "../origin.git", env=env)
+    git(repository, "update-ref", "refs/remotes/origin/main", "main", env=env)
+    return git(repository, "rev-list", "main", env=env).split()
 
 
-def plain_edits(count: int) -> list[dict[str, str]]:
-    return [{path_of(number % 200): source(number, 4)} for number in range(count)]
+def tags(line: str, command: str) -> Job:
+    def job(repository: Path, size: int, env: Env) -> str:
+        ids = history(repository, size, env)
+        zeros = "0" * 40
+        refs = (line.format(ref=f"refs/tags/v{number}", new=new, old=zeros) for number, new in enumerate(ids))
+        (repository / ".git/refs-pushed").write_text("\n".join(refs) + "\n")
+        return f"xp-hooks hook {command} < .git/refs-pushed"
+
+    return job
 
 
-def scan_commits(repository: Path, count: int, binary: str) -> Tool:
-    make_history(repository, plain_edits(count))
-    return Tool("scan", [binary, "scan"], repository)
+def stage(repository: Path, preset: str, files: dict[str, str], env: Env) -> str:
+    history(repository, 1, env)
+    write(repository, files | {"a.py": "x = 1\n", ".git/policy.toml": f'presets = ["{preset}"]\n'})
+    git(repository, "add", "-A", env=env)
+    return "xp-hooks check --policy .git/policy.toml"
 
 
-def scan_findings(repository: Path, count: int, binary: str) -> Tool:
-    make_history(repository, [{f"{n}.py": f"fixture = 'gh{'p'}_{digest(n)[:36]}'\n"} for n in range(count)])
-    return Tool("scan", [binary, "scan"], repository, exits=(1,))
+def verdict(repository: Path, kilobytes: int, env: Env) -> str:
+    text = json.dumps(VERDICT | {"notes": [{"a": 1}] * (kilobytes * 125)}, separators=(",", ":"))
+    return stage(repository, "sprint-flow", {".sprint-state/delphi-reviewed.json": text}, env)
 
 
-def push_new_tags(repository: Path, count: int, binary: str) -> Tool:
-    make_history(repository, plain_edits(count))
-    git(repository, "remote", "add", "origin", "../origin.git")
-    tips = git(repository, "rev-list", f"-{count}", "main").split()
-    git(repository, "update-ref", "--stdin", feed="".join(f"create refs/tags/{tip:.9} {tip}\n" for tip in tips))
-    lines = "".join(f"refs/tags/{tip:.9} {tip} refs/tags/{tip:.9} {'0' * 40}\n" for tip in sorted(tips))
-    (repository / "pushed").write_text(lines)
-    line = f"exec {shlex.quote(binary)} hook pre-push origin ../origin.git < pushed"
-    return Tool("push", ["sh", "-c", line], repository)
+def audit_log(repository: Path, kilobytes: int, env: Env) -> str:
+    rng = random.Random(1)
+
+    def prose(size: int) -> str:
+        return " ".join(rng.choices(["cart", "price", "order", "total", "queue", "retry", "cache"], k=size // 6))
+
+    spawns = ({"event": "agent_spawn", "agent": "reviewer", "prompt_full": prose(940)} for _ in range(kilobytes))
+    files = {
+        ".reviewer/reviews/design-review.json": '{"verdict": "pass"}',
+        ".audit/events.jsonl": "".join(json.dumps(event) + "\n" for event in spawns),
+        ".architect/private/reasoning.md": prose(kilobytes * 1000).upper(),
+    }
+    return stage(repository, "juanjuan", files, env)
 
 
-def push_shipped_tags(repository: Path, count: int, binary: str) -> Tool:
-    tool = push_new_tags(repository, count, binary)
-    git(repository, "update-ref", "refs/remotes/origin/main", "main")
-    return tool
+def log(*, reviewed: bool) -> Job:
+    def job(repository: Path, size: int, env: Env) -> str:
+        history(repository, size, env, reviewed=reviewed)
+        return "xp-hooks log"
+
+    return job
 
 
-CASES: dict[str, tuple[Setup, int]] = {
-    "scan, commits": (scan_commits, 10_000),
-    "scan, commits that each add a secret": (scan_findings, 500),
-    "push, tags on shipped commits": (push_shipped_tags, 300),
-    "push, tags to a new remote": (push_new_tags, 300),
+JOBS: dict[str, tuple[Job, int]] = {
+    "pre-push, tags on shipped commits": (tags("{ref} {new} {ref} {old}", "pre-push origin ../origin.git"), 300),
+    "pre-receive, the same tags": (tags("{old} {new} {ref}", "pre-receive"), 300),
+    "check, a verdict of small objects, in kB": (verdict, 1600),
+    "check, an audit log and as much reasoning, in kB": (audit_log, 1500),
+    "log, changes that pass": (log(reviewed=True), 100),
+    "log, changes that are blocked": (log(reviewed=False), 100),
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
-    parser.add_argument("--runs", type=int, default=5, help="timed runs at each size (default: 5)")
+    parser.add_argument("--runs", type=int, default=3, help="timed runs of each job (default: 3)")
+    parser.add_argument("--keep", type=Path, help="build the repositories in this new folder, and leave them there")
     options = parser.parse_args()
-    binary = require(options.binary)
+    path = f"{Path(require(options.binary)).parent}{os.pathsep}{os.environ['PATH']}"
 
-    print_header("Work", "Count", "Time", "At ten times the count", "Growth")
+    print_header("Job", "Size", "Time and memory", "At ten times the size")
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {"HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1"}
-        for name, (setup, count) in CASES.items():
-            small, large = (setup(Path(scratch, f"{setup.__name__}{n}"), n, binary) for n in (count, 10 * count))
-            take_turns([small, large], options.runs)
-            times = (f"{tool.median * 1000:.0f} ms" for tool in (small, large))
-            print_row(name, f"{count:,}", *times, f"{large.median / small.median:.1f}x")
+        home = options.keep or Path(scratch)
+        env = {"PATH": path, "HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
+        for index, (name, (job, size)) in enumerate(JOBS.items()):
+            figures = []
+            for times in (1, 10):
+                repository = home / f"{index}-{times}"
+                subprocess.run(["git", "init", "-q", "--initial-branch=main", repository], env=env, check=True)
+                tool = Tool(name, ["sh", "-c", f"exec {job(repository, size * times, env)}"], repository, env=env)
+                peak = take_turns([tool], options.runs)[name]
+                figures.append(f"{tool.median:.2f} s, {peak:.0f} MB")
+            print_row(name, f"{size:,}", *figures)
 
 
 if __name__ == "__main__":

@@ -59,3 +59,20 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
         format!("'{}'", word.replace('\'', r"'\''")).into()
     }
 }
+
+/// `text` with people's home folders, and these other folders, as `~`.
+pub fn without_home_paths(text: &str, folders: &[String]) -> String {
+    let mut text = text.to_owned();
+    for folder in
+        folders.iter().map(|folder| folder.trim_end_matches(['/', '\\'])).filter(|folder| folder.len() > 5)
+    {
+        text = text.replace(folder, "~").replace(&folder.replace('\\', r"\\"), "~");
+    }
+    static HOMES: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        let name = r#"[^/\\\s"'`<>]+"#;
+        let unix = format!(r"(?:/mnt/[a-z]|/[a-z]|[A-Za-z]:)?\\?/(?:(?:home|Users)\\?/{name}|root\b)");
+        regex::Regex::new(&format!(r#"(^|[\s"'`=:(\[<,]|\\[nt]|//)(?:{unix}|[A-Za-z]:\\+Users\\+{name})"#))
+            .expect("a valid pattern")
+    });
+    HOMES.replace_all(&text, "${1}~").into_owned()
+}

@@ -59,7 +59,7 @@ fn mismatch(scope: &Scope, facts: &Facts, standing: Standing) -> Option<Lapse> {
     changed.map(|(path, _)| Lapse::SpecificationChanged(path.clone()))
 }
 
-pub fn is_absent(versions: &[Version]) -> bool {
+fn is_absent(versions: &[Version]) -> bool {
     versions.iter().all(|version| version.content.is_empty())
 }
 

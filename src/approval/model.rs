@@ -21,7 +21,7 @@ pub struct Requirement<'a> {
     pub stated_work: Option<String>,
     /// Patterns. `#Heading` after one narrows it to that section.
     pub specification: Vec<String>,
-    pub code: Code,
+    pub code: Binds,
     /// Other paths at which the same document may have shipped.
     pub other_paths: &'a [String],
     pub rejects: Option<Rejects<'a>>,
@@ -29,13 +29,13 @@ pub struct Requirement<'a> {
 
 /// The code that an approval is for.
 #[derive(Debug, Default, PartialEq)]
-pub enum Code {
-    /// Any that its piece of work brings.
+pub enum Binds {
+    /// Whatever its piece of work brings.
     #[default]
-    Any,
-    AtCommit(String),
-    /// What the change held when the approval was first seen.
-    AsFirstSeen,
+    AnyCode,
+    /// What the change held at this commit.
+    CodeAt(String),
+    CodeFirstSeen,
 }
 
 #[derive(Debug, Clone)]
@@ -67,6 +67,12 @@ pub struct Version {
     pub content: String,
     /// The change's own edit to the file, which edits inherited from the base leave alone.
     pub edit: EditDigest,
+}
+
+impl Version {
+    pub fn absent(edit: EditDigest) -> Vec<Self> {
+        vec![Self { content: String::new(), edit }]
+    }
 }
 
 impl Scope {

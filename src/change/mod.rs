@@ -57,6 +57,7 @@ pub struct Change<'r> {
     touched: OnceCell<Vec<Delta>>,
     own: OnceCell<Vec<Oid>>,
     new: OnceCell<Vec<Oid>>,
+    is_small: OnceCell<bool>,
     below: OnceCell<Vec<Oid>>,
     stack_tips: OnceCell<Vec<Oid>>,
 }
@@ -102,6 +103,7 @@ impl<'r> Change<'r> {
             fork,
             is_installed,
             new: OnceCell::new(),
+            is_small: OnceCell::new(),
             below: OnceCell::new(),
             stack_tips: OnceCell::new(),
             deltas: OnceCell::new(),
@@ -185,17 +187,33 @@ impl<'r> Change<'r> {
     /// Whether the policy exempts the whole change for its size. A file that has no lines to count is never small.
     pub fn is_small(&self) -> Result<bool> {
         let Some(most) = self.policy.settings.exempt.small else { return Ok(false) };
-        let (code, mut lines) = (self.measured_code()?, Some(0));
-        for delta in code.iter().filter(|_| code.len() <= most.files) {
-            lines = lines.zip(Edit::of(self.repo, delta.old, delta.new)?.lines).map(|(sum, more)| sum + more);
-        }
-        Ok(code.len() <= most.files && lines.is_some_and(|lines| lines <= most.lines))
+        let measure = || {
+            let (code, mut lines) = (self.measured_code()?, Some(0));
+            for delta in code.iter().filter(|_| code.len() <= most.files) {
+                lines =
+                    lines.zip(Edit::of(self.repo, delta.old, delta.new)?.lines).map(|(sum, more)| sum + more);
+            }
+            Ok(code.len() <= most.files && lines.is_some_and(|lines| lines <= most.lines))
+        };
+        cached(&self.is_small, measure).copied()
     }
 
     /// The trees of all that counts as having used its approvals.
     pub fn shipped_trees(&self) -> Result<Vec<Snapshot>> {
         let tips: BTreeSet<&Oid> = self.published.iter().chain(&self.unproven).chain(&self.fork).collect();
         tips.into_iter().map(|tip| self.repo.snapshot(*tip)).collect()
+    }
+
+    /// Whether a shipped tree has any file at `path`.
+    pub fn has_shipped(&self, path: &str) -> Result<bool> {
+        let copies = self.shipped_trees()?.into_iter().map(|files| self.repo.entry(&files, path));
+        Ok(copies.collect::<Result<Vec<_>>>()?.iter().any(Option::is_some))
+    }
+
+    /// Whether the change leaves the tracked file at `path` as the base had it.
+    pub fn inherits(&self, path: &str) -> Result<bool> {
+        let judged = self.repo.entry(self.files(), path)?;
+        Ok(judged.is_some() && judged == self.repo.entry(&self.fork_files, path)?)
     }
 
     /// Whether the files on disk are this branch's.
@@ -233,6 +251,10 @@ impl<'r> Change<'r> {
 
     pub fn is_own(&self, commit: Oid) -> Result<bool> {
         Ok(self.own_commits()?.contains(&commit))
+    }
+
+    pub fn has_commit(&self, commit: Oid) -> Result<bool> {
+        Ok(self.repo.merge_base(commit, &self.subject.tips)? == Some(commit))
     }
 
     pub fn is_published(&self, commit: Oid) -> Result<bool> {

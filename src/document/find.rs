@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use crate::git::{Repo, Snapshot};
+
 const WILDCARDS: [char; 4] = ['*', '?', '[', '\\'];
 /// How deep `**` goes, which also ends a loop of symbolic links.
 const DEPTH_LIMIT: usize = 24;
@@ -20,6 +22,15 @@ pub fn paths(patterns: &[String], names: Lister<'_>) -> Result<Vec<String>> {
         found.extend(paths.into_iter().filter(|path| seen.insert(path.clone())));
     }
     Ok(found)
+}
+
+/// As [`paths`], among tracked files.
+pub fn in_tree(repo: &Repo, files: &Snapshot, patterns: &[String]) -> Result<Vec<String>> {
+    paths(patterns, &|folder| tracked_names(repo, files, folder))
+}
+
+pub fn tracked_names(repo: &Repo, files: &Snapshot, folder: &str) -> Result<Vec<String>> {
+    Ok(repo.names(files, folder)?.iter().map(ToString::to_string).collect())
 }
 
 /// The files and folders that `pattern` itself may name.

@@ -1,7 +1,9 @@
 //! A document: a file of evidence, seen as data.
 
 mod data;
+mod excerpt;
 pub mod find;
+mod history;
 pub mod markdown;
 mod pattern;
 
@@ -16,6 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use data::{Data, time, word};
+pub use excerpt::Excerpt;
 pub use markdown::Markdown;
 pub use pattern::{Branches, Paths};
 
@@ -25,7 +28,7 @@ use crate::{files, text};
 pub const SIZE_LIMIT: u64 = 16 << 20;
 
 /// Where a document was found.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
     Tree,
     Seal,
@@ -157,7 +160,7 @@ impl Document {
 
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         let knows = |one: &Self, other: &Self| one.digests().contains(&other.digests()[0]);
-        knows(self, other) || knows(other, self)
+        (self.place != Place::Seal && self.text == other.text) || knows(self, other) || knows(other, self)
     }
 
     /// Its data, in the format that its name gives. A file of any other name holds JSON.

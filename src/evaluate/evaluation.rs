@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::results::{GateOutcome, Results};
 use super::{NOT_IN_POLICY, proof};
-use crate::approval::{Evidence, Reliance, Seals, Standing, View};
+use crate::approval::{Evidence, Reads, Reliance, Standing, View};
 use crate::change::{Action, Change, Destination, Stage, cached};
 use crate::document::{Corrupt, Data, Place};
 use crate::finding::Finding;
@@ -27,7 +27,7 @@ pub struct Evaluation<'a> {
     /// Judge as if the change had code, whatever is staged.
     pub is_rehearsal: bool,
     pub is_continuing: bool,
-    seals: Seals,
+    reads: Reads,
     is_closed: Box<dyn Fn(&Data) -> bool + 'a>,
     passed_before: OnceCell<Option<&'static str>>,
 }
@@ -42,7 +42,7 @@ impl<'a> Evaluation<'a> {
             view: if change.subject.is_local() { View::Clone } else { View::Commits },
             is_rehearsal: false,
             is_continuing: false,
-            seals: Seals::default(),
+            reads: Reads::default(),
             is_closed: Box::new(|state| rules.progress(state).is_closed),
             passed_before: OnceCell::new(),
         }
@@ -52,7 +52,7 @@ impl<'a> Evaluation<'a> {
     pub fn context(&self) -> Context<'_> {
         let Self { change, rules, runner, shared, view, is_rehearsal, is_continuing, .. } = *self;
         let evidence =
-            Evidence { change, seals: &self.seals, shared, view, is_continuing, is_closed: &*self.is_closed };
+            Evidence { change, reads: &self.reads, shared, view, is_continuing, is_closed: &*self.is_closed };
         Context { change, rules, evidence, runner, shared, is_rehearsal }
     }
 

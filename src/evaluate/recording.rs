@@ -10,9 +10,9 @@ use super::evaluation::Evaluation;
 use super::rules::Case;
 use super::{Sealed, seal_file};
 use crate::approval::seal::Record;
-use crate::approval::{Approval, Code, Folder, Reliance, Requirement, Scope, Standing, Use};
+use crate::approval::{Approval, Binds, Folder, Reliance, Requirement, Scope, Standing, Use};
 use crate::checks::Shell;
-use crate::document::{Document, Place};
+use crate::document::{Document, Excerpt, Place};
 use crate::gates::Context;
 use crate::gates::review::{Review, Reviewed, Rule};
 use crate::git::{Repo, Staging};
@@ -41,7 +41,7 @@ pub fn specification(cx: &Context<'_>) -> Result<Vec<Rc<Document>>> {
             patterns.extend(rule.specification_of(folder.as_ref()));
         }
     }
-    cx.evidence.specification(&patterns)
+    cx.evidence.find(&Vec::from_iter(patterns.iter().map(|written| Excerpt::of(written).file.to_owned())))
 }
 
 pub struct Recording<'a> {
@@ -77,7 +77,7 @@ fn scopes(cx: &Context<'_>, of: Reviewed) -> Result<Vec<Scope>> {
                     .flatten(),
             );
         }
-        let code = if of == Reviewed::Code { Code::AsFirstSeen } else { Code::Any };
+        let code = if of == Reviewed::Code { Binds::CodeFirstSeen } else { Binds::AnyCode };
         scopes.push(cx.evidence.scope_now(&Requirement {
             folder: folder.as_ref(),
             specification,

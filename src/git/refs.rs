@@ -16,6 +16,12 @@ impl Repo {
         Some(self.inner.revparse_single(revision).ok()?.peel_to_commit().ok()?.id())
     }
 
+    /// As [`Repo::find_commit`], for an id or the start of one. A name such as `HEAD` moves, so it does not count.
+    pub fn commit_with_id(&self, id: &str) -> Option<Oid> {
+        self.find_commit(id)
+            .filter(|found| id.len() >= 4 && found.to_string().starts_with(&id.to_ascii_lowercase()))
+    }
+
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         self.find(revision).with_context(|| {
             let remedy =

@@ -129,7 +129,7 @@ fn boards_and_documents_are_read_without_a_crash() {
             panel::concludes_with_pass(&file.text),
             time(&file.text),
             seal::stamp(input),
-            seal::without_home_paths(&file.text, &[]),
+            xp_hooks::text::without_home_paths(&file.text, &[]),
         );
         assert!(Markdown::parse(&file.text).unticked().len() == file.text.len());
         for format in [Format::Json, Format::Jsonl, Format::Yaml, Format::Toml, Format::Markdown] {

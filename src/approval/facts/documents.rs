@@ -1,6 +1,8 @@
 //! Where a document comes from: the judged tree, else an ignored file on disk or its copy in a seal.
 
-use std::collections::{BTreeSet, HashSet};
+use std::cell::{OnceCell, RefCell};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -9,18 +11,38 @@ use super::{Evidence, View};
 use crate::approval::seal::{self, Record, Seal};
 use crate::change::{cached, cached_list};
 use crate::document::{Document, Place, find};
-use crate::git::{Oid, Snapshot};
+use crate::git::Snapshot;
 use crate::policy::Mode;
 
-type Found = Result<Option<Rc<Document>>>;
+type Read = Option<Rc<Document>>;
+type Found = Result<Read>;
+
+/// What has been read of one change, so that each file is read and parsed once for all gates.
+#[derive(Default)]
+pub struct Reads {
+    documents: RefCell<HashMap<(Place, String), Read>>,
+    own_seals: OnceCell<Vec<Seal>>,
+    carried_seal: OnceCell<Option<Seal>>,
+    disk_is_other_work: OnceCell<bool>,
+}
+
+impl Reads {
+    fn once(&self, place: Place, path: &str, read: impl FnOnce() -> Found) -> Found {
+        Ok(match self.documents.borrow_mut().entry((place, path.to_owned())) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(unknown) => unknown.insert(read()?).clone(),
+        })
+    }
+}
 
 impl<'a> Evidence<'a> {
     pub fn get(&self, path: &str) -> Found {
-        if let Some(tracked) = Document::in_tree(self.change.repo, self.change.files(), path)? {
+        if let Some(tracked) = self.tracked(path)? {
             return Ok(Some(tracked));
         }
-        let on_disk = if self.reads_disk()? { self.ignored_copy(path)? } else { None };
-        Ok(on_disk.or(self.current_seal()?.and_then(|record| record.document(path))))
+        let (on_disk, seal) =
+            (if self.reads_disk()? { self.ignored_copy(path)? } else { None }, self.current_seal()?);
+        Ok(on_disk.or_else(|| seal?.document(path)))
     }
 
     /// The documents that `patterns` name, each pattern's in path order.
@@ -33,15 +55,13 @@ impl<'a> Evidence<'a> {
     pub fn candidates(&self, patterns: &[String]) -> Result<Vec<Rc<Document>>> {
         let mut found = Vec::new();
         for path in self.paths(patterns)?.iter().rev() {
-            let first = self.get(path)?;
             let sealed = self.own_evidence()?.and_then(|record| record.document(path));
-            let is_tracked = first.as_ref().is_some_and(|document| document.place == Place::Tree);
-            match (sealed, self.view == View::Clone && !is_tracked) {
-                (Some(sealed), true) => match self.ignored_copy(path)? {
-                    Some(on_disk) if !on_disk.says_the_same_as(&sealed) => found.extend([sealed, on_disk]),
-                    _ => found.extend(first),
-                },
-                _ => found.extend(first),
+            match (self.tracked(path)?, sealed.zip(self.ignored_copy(path)?)) {
+                (None, Some((sealed, on_disk))) if !on_disk.says_the_same_as(&sealed) => {
+                    let replaces_seal = self.view == View::Disk && self.reads_disk()?;
+                    found.extend(if replaces_seal { [on_disk, sealed] } else { [sealed, on_disk] });
+                }
+                _ => found.extend(self.get(path)?),
             }
         }
         Ok(found)
@@ -58,9 +78,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn names(&self, folder: &str) -> Result<Vec<String>> {
-        let mut names = Vec::from_iter(
-            self.change.repo.names(self.change.files(), folder)?.iter().map(ToString::to_string),
-        );
+        let mut names = find::tracked_names(self.change.repo, self.change.files(), folder)?;
         let sealed = self.current_seal()?.into_iter().flat_map(|record| record.documents.keys());
         names.extend(sealed.filter_map(|path| Some(find::name_in(folder, path)?.to_owned())));
         names.extend(
@@ -83,12 +101,6 @@ impl<'a> Evidence<'a> {
         Ok(None)
     }
 
-    /// Whether the change leaves the tracked file at `path` as the base had it.
-    pub fn is_inherited(&self, path: &str) -> Result<bool> {
-        let at = |files| self.change.repo.entry(files, path);
-        Ok(at(self.change.files())?.is_some() && at(self.change.files())? == at(&self.change.fork_files)?)
-    }
-
     /// The version that has shipped: in the base's tree, else in its latest seal.
     pub fn shipped_version(&self, path: &str) -> Found {
         let (repo, files) = (self.change.repo, &self.change.fork_files);
@@ -104,41 +116,18 @@ impl<'a> Evidence<'a> {
             Vec::from_iter(self.own_seals()?.iter().filter_map(|seal| seal.record.document(path)));
         if self.change.repo.entry(self.change.files(), path)?.is_some() {
             versions.extend(
-                self.versions(&self.change.history()?, path)?.into_iter().map(|(_, version)| version),
+                Document::versions(self.change.repo, &self.change.history()?, path)?
+                    .into_iter()
+                    .map(|(_, version)| version),
             );
         }
         Ok(versions)
     }
 
-    /// Each version of `path` among `commits`, with the first of them that has it.
-    pub(super) fn versions(&self, commits: &[Oid], path: &str) -> Result<Vec<(Oid, Rc<Document>)>> {
-        let (repo, mut versions, mut seen) = (self.change.repo, Vec::new(), HashSet::new());
-        for commit in commits {
-            let files = repo.snapshot(*commit)?;
-            if seen.insert(repo.entry(&files, path)?) {
-                versions.extend(Document::in_tree(repo, &files, path)?.map(|version| (*commit, version)));
-            }
-        }
-        Ok(versions)
-    }
-
-    /// Those of `commits` that track this approval.
-    pub(super) fn commits_holding(&self, commits: &[Oid], approval: &Document) -> Result<Vec<Oid>> {
-        let (repo, commits) = (self.change.repo, if approval.place == Place::Tree { commits } else { &[] });
-        let at = |commit: Oid| repo.entry(&repo.snapshot(commit)?, &approval.path);
-        let same =
-            self.versions(commits, &approval.path)?.into_iter().filter(|(_, v)| v.says_the_same_as(approval));
-        let entries = same.map(|(commit, _)| at(commit)).collect::<Result<Vec<_>>>()?;
-        commits
-            .iter()
-            .filter_map(|id| at(*id).map(|entry| entries.contains(&entry).then_some(*id)).transpose())
-            .collect()
-    }
-
     /// The seals that this change adds, oldest first.
     pub fn own_seals(&self) -> Result<&'a [Seal]> {
         let repo = self.change.repo;
-        cached_list(&self.seals.own, || {
+        cached_list(&self.reads.own_seals, || {
             let deltas = repo.diff_in(&self.change.fork_files, self.change.files(), seal::FOLDER)?;
             let added = deltas
                 .iter()
@@ -152,10 +141,6 @@ impl<'a> Evidence<'a> {
         let mut seals = Seal::keyed(self.change.repo, files, approval.digests())?;
         seals.retain(|seal| seal.record.scope_of(approval).is_some());
         Ok(seals)
-    }
-
-    pub(super) fn is_review(&self, document: &Document) -> bool {
-        seal::is_seal(document.path.as_bytes())
     }
 
     fn own_evidence(&self) -> Result<Option<&'a Record>> {
@@ -179,7 +164,7 @@ impl<'a> Evidence<'a> {
             Ok(None)
         };
         match self.own_evidence()? {
-            None => Ok(cached(&self.seals.carried, carried)?.as_ref().map(|seal| &seal.record)),
+            None => Ok(cached(&self.reads.carried_seal, carried)?.as_ref().map(|seal| &seal.record)),
             own => Ok(own),
         }
     }
@@ -188,25 +173,31 @@ impl<'a> Evidence<'a> {
     pub(super) fn reads_disk(&self) -> Result<bool> {
         let is_other_work = || {
             let Some(record) = self.own_evidence()? else { return Ok(false) };
+            let mut owners = Vec::new();
             for (path, _) in
                 record.documents.iter().filter(|(_, sealed)| record.approvals.contains_key(&sealed.digest))
             {
-                if let Some(copy) = self.ignored_copy(path)?.filter(|copy| record.scope_of(copy).is_none())
-                    && self.other_branch(&self.recall(&copy)?)?.is_some()
-                {
-                    return Ok(true);
+                if let Some(copy) = self.ignored_copy(path)?.filter(|copy| record.scope_of(copy).is_none()) {
+                    owners.push(self.other_branch(&self.recall(&copy)?)?);
                 }
             }
-            Ok(!self.change.is_checked_out() || self.state_on_disk_is_other_work(record)?)
+            let is_in_use_elsewhere = !owners.is_empty() && owners.iter().all(Option::is_some);
+            Ok(is_in_use_elsewhere
+                || !self.change.is_checked_out()
+                || self.state_on_disk_is_other_work(record)?)
         };
-        Ok(self.workdir().is_some() && !*cached(&self.seals.disk_is_other_work, is_other_work)?)
+        Ok(self.workdir().is_some() && !*cached(&self.reads.disk_is_other_work, is_other_work)?)
+    }
+
+    fn tracked(&self, path: &str) -> Found {
+        self.reads.once(Place::Tree, path, || Document::in_tree(self.change.repo, self.change.files(), path))
     }
 
     pub(super) fn ignored_copy(&self, path: &str) -> Found {
-        match self.working_copy(path)? {
-            Some(copy) if self.change.repo.is_ignored(path)? => Ok(Some(copy)),
-            _ => Ok(None),
-        }
+        let Some(top) = self.workdir().filter(|top| top.join(path).is_file()) else { return Ok(None) };
+        let read =
+            || if self.change.repo.is_ignored(path)? { Document::on_disk(top, path) } else { Ok(None) };
+        self.reads.once(Place::Disk, path, read)
     }
 
     pub(super) fn working_copy(&self, path: &str) -> Found {

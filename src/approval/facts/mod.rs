@@ -5,21 +5,21 @@ mod scope;
 mod uses;
 mod work;
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use anyhow::Result;
 use jiff::Timestamp;
 
+pub use documents::Reads;
 pub use work::Folder;
 
 use super::decide::decide;
-use super::model::{Approval, Facts, Lapse, Requirement, Standing, Use};
-use super::seal::Seal;
+use super::model::{Approval, Facts, Lapse, Requirement, Scope, Standing, Use};
+use super::seal;
 use super::store::Reliance;
 use super::store::memory::Memory;
-use crate::change::Change;
-use crate::document::{Data, Document, Place};
+use crate::change::{Change, Stage};
+use crate::document::{Data, Document, Excerpt, Place};
 use crate::shared::Shared;
 
 /// What may be consulted besides the judged tree.
@@ -35,19 +35,11 @@ pub enum View {
     Disk,
 }
 
-/// What is known of one change's seals, read once for all gates.
-#[derive(Default)]
-pub struct Seals {
-    own: OnceCell<Vec<Seal>>,
-    carried: OnceCell<Option<Seal>>,
-    disk_is_other_work: OnceCell<bool>,
-}
-
 /// A gate's only way to its documents and approvals. Asking changes nothing.
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
     pub change: &'a Change<'a>,
-    pub seals: &'a Seals,
+    pub reads: &'a Reads,
     pub shared: &'a Shared,
     pub view: View,
     /// Set by `seal --continue`.
@@ -64,8 +56,8 @@ pub struct Answer {
 
 impl Evidence<'_> {
     /// Whether `document` counts as an approval of this change. It is bound to its scope when first asked about.
-    pub fn ask(&self, requirement: &Requirement<'_>, document: &Rc<Document>) -> Result<Answer> {
-        let (beside, mut reliance) = (self.beside(document), Reliance::default());
+    pub fn ask(&self, requirement: &Requirement, document: &Rc<Document>) -> Result<Answer> {
+        let (change, beside, mut reliance) = (self.change, self.beside(document), Reliance::default());
         let mut memory = self.recall(document)?;
         let mut facts = Facts::default();
         beside.add_uses(&mut facts, requirement, document, &mut memory)?;
@@ -73,7 +65,29 @@ impl Evidence<'_> {
             return Ok(Answer { ruling, reliance });
         }
         facts.rejection = self.later_rejection(requirement, document, &memory)?;
-        let scope = beside.add_scopes(&mut facts, requirement, document, &memory, &mut reliance)?;
+        facts.scopes = beside.recorded_scopes(requirement, document, &facts)?;
+        reliance.rests_on_clone = facts.scopes.is_empty() && memory.scope.is_some();
+        facts.scopes.extend(memory.scope.clone());
+        if facts.scopes.is_empty() {
+            facts.scopes.extend(beside.scope_along(&change.history()?, requirement, document)?);
+        }
+        facts.present = beside.present(requirement, &facts.scopes, &mut reliance)?;
+        facts.specification_may_grow = requirement.folder.is_none();
+        for key in facts.present.specification.keys() {
+            facts.inherited.extend(change.inherits(Excerpt::of(key).file)?.then(|| key.clone()));
+        }
+        let mut scope = beside.scope_to_record(&facts)?;
+        // Fixes after a review may be committed, but a review is not committed with other code than it saw.
+        let is_compared = change.stage != Stage::Commit
+            || (seal::is_seal(&document.path) && change.files().stages(&document.path));
+        if is_compared || scope.code.is_none() {
+            facts.code_lapse = beside.code_lapse(&requirement.code, &mut scope, &facts, &mut reliance)?;
+        }
+        let stated = requirement
+            .stated_work
+            .clone()
+            .filter(|_| facts.present.work.is_some() && requirement.folder.is_none());
+        facts.scopes.extend(stated.map(|work| Scope { work: Some(work), ..Scope::default() }));
 
         let ruling = decide(&facts);
         // Sealing these would hide from CI what only this clone knows against them.
@@ -101,7 +115,7 @@ impl Evidence<'_> {
     /// An approval is held against the documents that came with it: a sealed one against its seal's.
     fn beside(&self, approval: &Document) -> Self {
         let view = match (approval.place, self.view) {
-            (Place::Seal, View::Clone | View::Disk) if !self.is_review(approval) => View::Sealed,
+            (Place::Seal, View::Clone | View::Disk) if !seal::is_seal(&approval.path) => View::Sealed,
             (Place::Disk, View::Clone) => View::Disk,
             (_, view) => view,
         };
@@ -126,7 +140,7 @@ impl Evidence<'_> {
     /// What a later version of the approval's document says, if it rejects: on disk, in later commits, or remembered.
     fn later_rejection(
         &self,
-        requirement: &Requirement<'_>,
+        requirement: &Requirement,
         approval: &Document,
         memory: &Memory,
     ) -> Result<Option<String>> {
@@ -136,12 +150,8 @@ impl Evidence<'_> {
         let mut later = Vec::from_iter(remembered.map(Rc::new));
         match approval.place {
             Place::Seal if self.reads_disk()? => later.extend(self.ignored_copy(path)?),
-            Place::Tree => {
-                let mut versions = self.versions(&self.change.history()?, path)?.into_iter();
-                let first = versions.find(|(_, version)| version.says_the_same_as(approval));
-                for ((commit, version), (first, _)) in versions.zip(first.iter().cycle()) {
-                    later.extend(self.change.repo.contains(commit, *first)?.then_some(version));
-                }
+            Place::Tree if self.change.stage != Stage::Commit => {
+                later.extend(approval.successors(self.change.repo, &self.change.history()?)?)
             }
             _ => {}
         }
@@ -152,7 +162,7 @@ impl Evidence<'_> {
     pub fn recorded_at(&self, approval: &Document) -> Result<Timestamp> {
         let sealed = self.own_seals()?.iter().filter(|seal| seal.record.scope_of(approval).is_some());
         let mut times = Vec::from_iter(sealed.map(|seal| seal.record.sealed_at));
-        if let Some(commit) = self.commits_holding(&self.change.history()?, approval)?.first() {
+        if let Some(commit) = approval.commits_holding(self.change.repo, &self.change.history()?)?.first() {
             times.push(Timestamp::from_second(self.change.repo.commit(*commit)?.authored)?);
         }
         Ok(times.into_iter().min().unwrap_or_else(Timestamp::now))

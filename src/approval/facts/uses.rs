@@ -1,28 +1,22 @@
 //! Which work has used an approval, and whether this change may carry it on.
 
-use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
-
 use anyhow::Result;
 
 use super::{Evidence, View};
-use crate::approval::model::{Code, Continuation, Facts, OtherWork, Requirement, Use};
-use crate::approval::seal::Record;
+use crate::approval::model::{Binds, Continuation, Facts, OtherWork, Requirement, Use};
+use crate::approval::seal::{self, Record, Seal};
 use crate::approval::store::memory::Memory;
 use crate::change::{Change, HISTORY_LIMIT, Stage};
 use crate::document::{Document, Place};
-use crate::git::{Oid, Snapshot};
+use crate::git::Snapshot;
 use crate::policy::Mode;
-
-/// For each path, the digests that it has held up to a commit, so that judging many changes reads history once.
-#[derive(Default)]
-struct ShippedDigests(RefCell<HashMap<String, (Oid, HashSet<String>)>>);
+use crate::shared::Shared;
 
 impl<'a> Evidence<'a> {
     pub(super) fn add_uses(
         &self,
         facts: &mut Facts,
-        requirement: &Requirement<'_>,
+        requirement: &Requirement,
         approval: &Document,
         memory: &mut Memory,
     ) -> Result<()> {
@@ -57,22 +51,16 @@ impl<'a> Evidence<'a> {
     }
 
     /// A code review is of one change. Until its code is compared, at push, it lets commits through as any other.
-    pub(super) fn may_carry(&self, requirement: &Requirement<'_>) -> bool {
-        requirement.code == Code::Any || self.change.stage == Stage::Commit
+    pub(super) fn may_carry(&self, requirement: &Requirement) -> bool {
+        requirement.code == Binds::AnyCode || self.change.stage == Stage::Commit
     }
 
     /// This change's seals, less those that a squash has taken to a protected branch.
     pub(super) fn claims(&self) -> Result<Vec<&'a Record>> {
-        let (repo, mut claims) = (self.change.repo, Vec::new());
-        for seal in self
-            .own_seals()?
-            .iter()
-            .filter(|seal| seal.record.stacked.is_some() || !seal.record.continued.is_empty())
-        {
-            let copies = self.change.shipped_trees()?.into_iter().map(|files| repo.entry(&files, &seal.path));
-            claims.extend(
-                copies.collect::<Result<Vec<_>>>()?.iter().all(Option::is_none).then_some(&seal.record),
-            );
+        let mut claims = Vec::new();
+        for Seal { path, record } in self.own_seals()? {
+            let is_claim = record.stacked.is_some() || !record.continued.is_empty();
+            claims.extend((is_claim && !self.change.has_shipped(path)?).then_some(record));
         }
         Ok(claims)
     }
@@ -98,7 +86,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn is_held_in(&self, files: &Snapshot, approval: &Document, other_paths: &[String]) -> Result<bool> {
-        for path in other_paths.iter().chain([&approval.path]).filter(|_| !self.is_review(approval)) {
+        for path in other_paths.iter().chain([&approval.path]).filter(|_| !seal::is_seal(&approval.path)) {
             if Document::in_tree(self.change.repo, files, path)?
                 .is_some_and(|held| held.says_the_same_as(approval))
             {
@@ -126,34 +114,16 @@ impl<'a> Evidence<'a> {
         let Some(base) = self.change.base.as_ref().filter(|_| is_tracked || is_marked) else {
             return Ok(false);
         };
-        let shipped = self.shared.get::<ShippedDigests>();
-        let known = shipped.0.borrow_mut().remove(&approval.path).filter(|_| is_tracked);
-        let searched =
-            memory.unused_up_to.replace(base.commit.to_string()).and_then(|id| repo.find_commit(&id));
-        let (mut line, mut digests, mut is_whole) = (Vec::new(), HashSet::new(), true);
-        for commit in repo.first_parents(Some(base.commit)).take(HISTORY_LIMIT) {
-            let id = commit?.id;
-            if known.as_ref().is_some_and(|(tip, _)| *tip == id) {
-                digests = known.map(|(_, digests)| digests).unwrap_or_default();
-                break;
-            }
-            is_whole = searched != Some(id);
-            if !is_whole {
-                break;
-            }
-            if !is_tracked && memory.has_marked(repo, &repo.snapshot(id)?)? {
-                memory.unused_up_to = None;
-                return Ok(true);
-            }
-            line.extend(is_tracked.then_some(id));
-        }
-        digests.extend(self.versions(&line, &approval.path)?.iter().map(|(_, old)| old.digest().to_owned()));
-        let has_shipped = digests.contains(approval.digest());
-        memory.unused_up_to.take_if(|_| has_shipped);
-        shipped
-            .0
-            .borrow_mut()
-            .extend((is_tracked && is_whole).then(|| (approval.path.clone(), (base.commit, digests))));
+        let searched = memory.unused_up_to.take().and_then(|id| repo.find_commit(&id));
+        let line = repo.first_parents(Some(base.commit)).take(HISTORY_LIMIT).map(|commit| Ok(commit?.id));
+        let line = line.take_while(|id| !id.as_ref().is_ok_and(|id| Some(*id) == searched));
+        let has_shipped = match is_tracked {
+            true if searched.is_none() => approval.was_ever_in(repo, self.shared, line)?,
+            // What a part of the line holds must not pass for all of it.
+            true => approval.was_ever_in(repo, &Shared::default(), line)?,
+            false => memory.has_marked_any(repo, line)?,
+        };
+        memory.unused_up_to = (!has_shipped).then(|| base.commit.to_string());
         Ok(has_shipped)
     }
 
@@ -177,18 +147,14 @@ impl<'a> Evidence<'a> {
                 return Ok(None);
             }
         }
-        for commit in history {
-            if memory.has_marked(repo, &repo.snapshot(commit)?)? {
-                return Ok(None);
-            }
-        }
-        Ok(memory.branches.first().cloned())
+        let is_marked = memory.has_marked_any(repo, history.into_iter().map(Ok))?;
+        Ok(memory.branches.first().cloned().filter(|_| !is_marked))
     }
 
     /// Whether a rejecting verdict is about this change, as far as anything tells.
     pub fn is_about_this_work(&self, rejection: &Document) -> Result<bool> {
         Ok(self.view != View::Commits
-            && !self.is_inherited(&rejection.path)?
+            && !self.change.inherits(&rejection.path)?
             && (rejection.place != Place::Disk || self.reads_disk()?)
             && self.other_branch(&self.recall(rejection)?)?.is_none())
     }

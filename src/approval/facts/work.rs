@@ -110,11 +110,7 @@ impl Evidence<'_> {
         Ok(reviews)
     }
 
-    pub(super) fn present_work(
-        &self,
-        requirement: &Requirement<'_>,
-        reliance: &mut Reliance,
-    ) -> Result<Scope> {
+    pub(super) fn present_work(&self, requirement: &Requirement, reliance: &mut Reliance) -> Result<Scope> {
         let Some(state) = self.state()?.filter(|_| requirement.folder.is_none()) else {
             return Ok(Scope { work: requirement.folder.map(Folder::name), ..Scope::default() });
         };
@@ -122,17 +118,18 @@ impl Evidence<'_> {
         reliance.cite(&state);
         Ok(Scope {
             work: id_in(&state),
-            work_is_inherited: self.is_inherited(&state.path)?,
+            work_is_inherited: self.change.inherits(&state.path)?,
             ..Scope::default()
         })
     }
 
     /// The first sprint that `commits` name.
-    pub(super) fn work_along(&self, commits: &[Oid], requirement: &Requirement<'_>) -> Result<Scope> {
+    pub(super) fn work_along(&self, commits: &[Oid], requirement: &Requirement) -> Result<Scope> {
         let Change { repo, policy, .. } = self.change;
         for path in policy.settings.sprint_state.iter().filter(|_| requirement.folder.is_none()) {
-            if let Some((commit, id)) =
-                self.versions(commits, path)?.iter().find_map(|(at, state)| Some((*at, id_in(state)?)))
+            if let Some((commit, id)) = Document::versions(self.change.repo, commits, path)?
+                .iter()
+                .find_map(|(at, state)| Some((*at, id_in(state)?)))
             {
                 let work_is_inherited = repo.entry(&repo.snapshot(commit)?, path)?
                     == repo.entry(&self.change.fork_of(commit)?, path)?;

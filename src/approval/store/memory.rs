@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::approval::model::Scope;
 use crate::change::{Change, Stage};
 use crate::files;
-use crate::git::{Repo, Snapshot};
+use crate::git::{Oid, Repo, Snapshot};
 
 const PATHS_PER_MARK: usize = 8;
 const MOST_MARKS: usize = 16;
@@ -113,6 +113,11 @@ impl Memory {
             return Ok(true);
         }
         Ok(false)
+    }
+
+    pub fn has_marked_any(&self, repo: &Repo, commits: impl Iterator<Item = Result<Oid>>) -> Result<bool> {
+        let mut marked = commits.map(|commit| self.has_marked(repo, &repo.snapshot(commit?)?));
+        marked.find(|is_marked| !matches!(is_marked, Ok(false))).unwrap_or(Ok(false))
     }
 
     pub fn add_branch(&mut self, change: &Change<'_>) {

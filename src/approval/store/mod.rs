@@ -12,8 +12,9 @@ use anyhow::Result;
 use super::{Approval, Use};
 use crate::change::Change;
 use crate::document::{Document, Place};
+use crate::text::without_home_paths;
 use memory::Memory;
-use seal::{Record, SealedDocument, without_home_paths};
+use seal::{Record, SealedDocument};
 
 /// What a gate's judgement rests on.
 #[derive(Debug, Default)]
@@ -111,7 +112,7 @@ impl Reliance {
             Vec::from_iter(folders.iter().flatten().map(|folder| folder.to_string_lossy().into_owned()));
         let mut record = Record::default();
         for (path, Citation { document, readings, is_withheld }) in &self.citations {
-            if document.place != Place::Tree && !seal::is_seal(path.as_bytes()) {
+            if document.place != Place::Tree && !seal::is_seal(path) {
                 let text = (!is_withheld).then(|| without_home_paths(&document.text, &folders));
                 let lines = text.iter().flat_map(|text| text.split('\n')).map(str::to_owned).collect();
                 let sealed = SealedDocument {

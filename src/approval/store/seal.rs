@@ -188,29 +188,12 @@ fn keys(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     name.strip_suffix(b".json").unwrap_or_default().split(|byte| *byte == b'-').skip(2)
 }
 
-pub fn is_seal(path: &[u8]) -> bool {
-    path.strip_prefix(FOLDER.as_bytes()).is_some_and(|name| name.starts_with(b"/"))
+pub fn is_seal(path: impl AsRef<[u8]>) -> bool {
+    path.as_ref().strip_prefix(FOLDER.as_bytes()).is_some_and(|name| name.starts_with(b"/"))
 }
 
 /// The time in a seal's file name; other files in the folder have none.
 pub fn stamp(name: &[u8]) -> Option<Timestamp> {
     let written = name.strip_suffix(b".json")?.split(|byte| *byte == b'-').next()?;
     jiff::tz::Offset::UTC.to_timestamp(jiff::civil::DateTime::strptime(STAMP, written).ok()?).ok()
-}
-
-/// `text` with people's home folders, and these other folders, as `~`.
-pub fn without_home_paths(text: &str, folders: &[String]) -> String {
-    let mut text = text.to_owned();
-    for folder in
-        folders.iter().map(|folder| folder.trim_end_matches(['/', '\\'])).filter(|folder| folder.len() > 5)
-    {
-        text = text.replace(folder, "~").replace(&folder.replace('\\', r"\\"), "~");
-    }
-    static HOMES: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        let name = r#"[^/\\\s"'`<>]+"#;
-        let unix = format!(r"(?:/mnt/[a-z]|/[a-z]|[A-Za-z]:)?\\?/(?:(?:home|Users)\\?/{name}|root\b)");
-        regex::Regex::new(&format!(r#"(^|[\s"'`=:(\[<,]|\\[nt]|//)(?:{unix}|[A-Za-z]:\\+Users\\+{name})"#))
-            .expect("a valid pattern")
-    });
-    HOMES.replace_all(&text, "${1}~").into_owned()
 }

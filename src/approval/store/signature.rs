@@ -51,7 +51,7 @@ impl Evidence<'_> {
         let stacked = self.own_seals()?.iter().rev().find_map(|seal| seal.record.stacks(verdict));
         self.count_signatures(Purpose::Review, &seals, |record| {
             // A sealed document's digest is only its seal's word, so the text must be the one that was signed.
-            let is_copy = verdict.place == Place::Seal && !seal::is_seal(verdict.path.as_bytes());
+            let is_copy = verdict.place == Place::Seal && !seal::is_seal(&verdict.path);
             Ok((!is_copy || record.document(&verdict.path).is_some_and(|signed| signed.text == verdict.text))
                 && stacked
                     .map_or(standing != Standing::Stacked, |branch| record.stacks(verdict) == Some(branch)))

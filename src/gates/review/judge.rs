@@ -5,8 +5,8 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::{ASK_TO_SIGN, Review, Reviewed, Rule, Verdict};
-use crate::approval::{Answer, Code, Folder, Lapse, Reliance, Requirement, Standing, seal};
-use crate::document::{Document, Place, time};
+use crate::approval::{Answer, Binds, Folder, Lapse, Reliance, Requirement, Standing, seal};
+use crate::document::{Document, Place, find, time};
 use crate::finding::Finding;
 use crate::gates::{Context, Gate};
 
@@ -30,7 +30,7 @@ impl Rule {
             }
             // No file outranks the panel. A rejection of code, though, leaves an approved design as it is.
             let is_final = findings[0].code == "review/not-approved"
-                && seal::is_seal(document.path.as_bytes())
+                && seal::is_seal(&document.path)
                 && (self.of == Reviewed::Code || !Verdict::read(&document)?.is_of_code());
             // What is wrong with this work's verdict says more than that another one is old.
             if failure.as_ref().is_none_or(|(first, _)| first[0].code == "review/reused") {
@@ -76,7 +76,7 @@ impl Rule {
         for file in cx.evidence.candidates(paths)? {
             let is_a_records = records.iter().any(|seal| seal.record.scope_of(&file).is_some());
             found.extend(
-                (!is_a_records && (self.required || !cx.evidence.is_inherited(&file.path)?)).then_some(file),
+                (!is_a_records && (self.required || !cx.change.inherits(&file.path)?)).then_some(file),
             );
         }
         Ok(found)
@@ -126,7 +126,7 @@ impl Rule {
             let message = format!("{} {}.", document.path, signed.shortfall());
             findings.push(Finding::error("review/unsigned", message, ASK_TO_SIGN).at(&document.path));
         }
-        if matches!(requirement.code, Code::AtCommit(_)) {
+        if matches!(requirement.code, Binds::CodeAt(_)) {
             findings.extend(cx.advice_to_seal(Review::NAME, document)?);
         }
         Ok(Some(findings))
@@ -139,12 +139,15 @@ impl Rule {
         verdict: Verdict<'_>,
     ) -> Requirement<'a> {
         let mut specification = self.specification_of(folder);
-        specification
-            .extend(verdict.specification_path().map(|path| crate::document::find::literally(&path)));
+        // A verdict may name one file. A folder would bring all its ignored files into a seal.
+        let named = verdict.specification_path().filter(|path| !matches!(cx.evidence.get(path), Ok(None)));
+        specification.extend(named.map(|path| find::literally(&path)));
         let code = match verdict.commit() {
-            _ if !(self.of == Reviewed::Code || verdict.is_of_code()) || cx.is_trunk_release() => Code::Any,
-            Some(commit) => Code::AtCommit(commit),
-            None => Code::AsFirstSeen,
+            _ if !(self.of == Reviewed::Code || verdict.is_of_code()) || cx.is_trunk_release() => {
+                Binds::AnyCode
+            }
+            Some(commit) => Binds::CodeAt(commit),
+            None => Binds::CodeFirstSeen,
         };
         Requirement {
             folder,
@@ -201,7 +204,7 @@ impl Rule {
             "Commit the code, then have it reviewed as it is now."
         };
         let (what, fix) = match lapse {
-            Lapse::Used(_) if requirement.code == Code::Any && cx.evidence.has_open_sprint()? => (
+            Lapse::Used(_) if requirement.code == Binds::AnyCode && cx.evidence.has_open_sprint()? => (
                 "reused",
                 format!("{fix} If this is more of the same sprint, run `xp-hooks seal --continue`."),
             ),

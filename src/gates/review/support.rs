@@ -14,7 +14,7 @@ static RECORDED_APPROVAL: LazyLock<[String; 1]> = LazyLock::new(|| ["APPROVED".t
 impl Rule {
     /// A record has its own words, whatever the workflow's files say.
     pub(super) fn approving(&self, document: &Document) -> &[String] {
-        if seal::is_seal(document.path.as_bytes()) { &*RECORDED_APPROVAL } else { &self.approve }
+        if seal::is_seal(&document.path) { &*RECORDED_APPROVAL } else { &self.approve }
     }
 
     /// Why the verdict, taken by itself, does not approve; or what could not be read in one that does.
@@ -29,7 +29,7 @@ impl Rule {
             }
             Some(says) => says,
         };
-        let is_record = seal::is_seal(path.as_bytes());
+        let is_record = seal::is_seal(path);
         // A person answers for what they approve, and outranks a panel.
         if is_record && verdict.0.field("person").is_some() {
             return Vec::new();

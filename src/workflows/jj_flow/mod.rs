@@ -130,7 +130,7 @@ impl Ledger {
             .iter()
             .flatten()
         {
-            let record = if cx.evidence.is_inherited(path)? { None } else { cx.evidence.get(path)? };
+            let record = if cx.change.inherits(path)? { None } else { cx.evidence.get(path)? };
             let Some(record) = record else { continue };
             let is_archived = path.contains("/completed/");
             match self.read(cx, &record) {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::{Ledger, REVIEW_AGAIN};
-use crate::approval::{Code, Lapse, Reliance, Requirement};
+use crate::approval::{Binds, Lapse, Reliance, Requirement};
 use crate::document::{Data, Document, find, time};
 use crate::finding::Finding;
 use crate::gates::{Context, Gate};
@@ -169,9 +169,9 @@ pub(super) fn review_fault(cx: &Context<'_>, run: &Run, reliance: &mut Reliance)
     let code = match reviewed_commit(review) {
         // Of a working tree, `reviewed_commit` is only the commit beneath it.
         _ if review.word("review_scope") == "workingtree" && review.text("fix_commit").is_none() => {
-            Some(Code::AsFirstSeen)
+            Some(Binds::CodeFirstSeen)
         }
-        named => named.map(Code::AtCommit),
+        named => named.map(Binds::CodeAt),
     };
     let objection = if review.text("run_id").as_ref() != Some(&run.id) {
         Err("does not name that run".to_owned())
@@ -187,7 +187,7 @@ pub(super) fn review_fault(cx: &Context<'_>, run: &Run, reliance: &mut Reliance)
     let code = match objection {
         Ok(code) => {
             if cx.is_trunk_release() {
-                Code::Any
+                Binds::AnyCode
             } else {
                 code
             }

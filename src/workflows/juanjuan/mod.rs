@@ -98,7 +98,7 @@ impl Gate for Audit {
         let needs_evidence = cx.exemption()?.is_none();
         let log = cx.evidence.get(&self.log)?.filter(|log| needs_evidence || log.place == Place::Tree);
         let mut events = Vec::new();
-        if let Some(log) = log.as_ref().filter(|_| !cx.evidence.is_inherited(&self.log).unwrap_or_default()) {
+        if let Some(log) = log.as_ref().filter(|_| !cx.change.inherits(&self.log).unwrap_or_default()) {
             reliance.cite(log);
             events = self.own_events(cx, log)?;
             findings.extend(self.rewrite_on_disk(cx, log, &mut reliance)?);

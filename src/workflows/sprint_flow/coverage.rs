@@ -12,7 +12,7 @@ pub(super) fn measured(
     reliance: &mut Reliance,
 ) -> Result<Option<(f64, String)>> {
     for report in cx.evidence.find(reports)? {
-        if !cx.evidence.is_inherited(&report.path)? {
+        if !cx.change.inherits(&report.path)? {
             reliance.withhold(&report);
             let read = || line_coverage(&report.text).map(|percent| percent.to_string()).unwrap_or_default();
             let percent =

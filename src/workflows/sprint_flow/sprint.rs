@@ -194,7 +194,7 @@ impl Sprint {
                 .sections_called("critical")
                 .flat_map(|section| section.body.lines())
                 .find(|line| is_open_issue(line));
-            if let (Some(open), false) = (open, cx.evidence.is_inherited(&list.path)?) {
+            if let (Some(open), false) = (open, cx.change.inherits(&list.path)?) {
                 let message = format!("A Critical issue is open: {}", open.trim());
                 let fix = "Resolve it, or tell the person who accepts the work.";
                 findings.push(Finding::warning("sprint/critical-issue", message, fix).at(&list.path));

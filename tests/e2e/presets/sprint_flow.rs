@@ -162,3 +162,11 @@ fn the_specification_may_be_where_the_verdict_says() {
     repo.push().ok();
     repo.write("docs/spec.yaml", "requirements: [other]\n").commit().blocked("review/specification-changed");
 }
+
+#[test]
+fn a_verdict_that_names_a_folder_as_its_specification_seals_nothing_from_it() {
+    let repo = Repo::gated("", &[(".gitignore", "private/\n")]);
+    repo.write("private/notes.txt", "Not for the history")
+        .write_json(VERDICT, with(approval(), json!({"specification_path": "private"})));
+    repo.edit("a.py").seal("").sh("cat .xp-hooks/seals/*").ok().never_says("Not for the history");
+}

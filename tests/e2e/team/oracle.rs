@@ -42,9 +42,10 @@ impl Oracle {
         let first = self.first_uses.entry(verdict).or_insert(FirstUse { root, sprint, specification });
         let is_own =
             branch.holds.contains(&verdict) || (first.root == root && !self.shipped.contains(&verdict));
+        let is_continued = branch.has_continued && first.sprint == sprint;
         let objection = if branch.rejected.contains(&verdict) {
             Some("it was rejected")
-        } else if !is_own && !(branch.has_continued && first.sprint == sprint) {
+        } else if !is_own && !is_continued {
             Some("it is other work's")
         } else {
             (first.root == root && first.specification != specification)

@@ -74,7 +74,7 @@ impl<'a> Copies<'a> {
         let folders = vec![folder.clone(); count];
         // Programs leave their notes at the top. The rest is looked over while the reviewers think.
         self.repair(&folder, &[PathBuf::new()])?;
-        let started = SystemTime::now() - Duration::from_millis(20);
+        let started = SystemTime::now();
         let (done, altered) = std::thread::scope(|scope| {
             let search = scope.spawn(|| altered(&folder, started));
             (work(&folders), search.join().expect("the search does not panic"))

@@ -80,7 +80,7 @@ pub(super) fn show(
     page.labelled(RED, &format!("xp-hooks: changes {already}asked for"), &format!(" by {basis}"));
     if *calls_for_a_person {
         let step = format!(
-            "This work has been rejected three times. Stop, and ask a person to decide; they can run `xp-hooks approve{flag}`."
+            "This work has been rejected three times in a row. Stop, and ask a person to decide; they can run `xp-hooks approve{flag}`."
         );
         page.labelled(BOLD, "next: ", &step);
     } else {

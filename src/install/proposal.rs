@@ -1,5 +1,6 @@
 //! The first policy of a project, from what is found there and on PATH, and what to tell its user.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -70,7 +71,7 @@ impl<'a> Proposal<'a> {
                 let usual = candidates.into_iter().find(|usual| usual.fits(project))?;
                 Some(Check { name, is_active: !wants_only_secrets && usual.can_run(), run: usual.run })
             });
-        let agents = has_table(presets, "review").then(AgentProgram::installed);
+        let agents = (!review_flags(presets).is_empty()).then(AgentProgram::installed);
         Ok(Self { presets, agents, checks: found.collect() })
     }
 
@@ -99,20 +100,20 @@ impl<'a> Proposal<'a> {
     /// What will now be required, and which command supplies it.
     pub fn summary(&self) -> Vec<String> {
         let mut needs = vec!["No commit may hold a secret.".to_owned()];
-        match self.agents.as_deref() {
-            None => {}
-            Some([]) => needs.push(format!(
-                "Code needs a review, and no agent program is on PATH ({}). Install one and run \
-                 `xp-hooks review --agent NAME`, or have a person run `xp-hooks approve`.",
-                AgentProgram::ALL.map(AgentProgram::name).join(", ")
-            )),
-            Some(agents) => needs.push(format!(
-                "Code needs a review: stage it and run `xp-hooks review`, which asks {}. A person can run \
-                 `xp-hooks approve` instead.",
-                agents.iter().map(|agent| agent.name()).collect::<Vec<_>>().join(", ")
-            )),
+        for flag in review_flags(self.presets) {
+            let what = if flag.is_empty() { "a review" } else { "an approved design" };
+            needs.push(format!("Code needs {what}: stage it and run `xp-hooks review{flag}`, or have a person run `xp-hooks approve{flag}`."));
         }
-        if has_table(self.presets, "feedback") {
+        let names =
+            |agents: &[AgentProgram]| Vec::from_iter(agents.iter().map(|agent| agent.name())).join(", ");
+        needs.extend(self.agents.as_deref().map(|agents| match agents {
+            [] => format!(
+                "There is no agent program on PATH to review with. Use `xp-hooks approve`, or install one of {} and add `--agent NAME`.",
+                names(&AgentProgram::ALL)
+            ),
+            found => format!("The reviewers are {}, found on PATH.", names(found)),
+        }));
+        if tables(self.presets).any(|preset| preset.contains_key("feedback")) {
             needs.push(
                 "Pushing code needs a line on what the work taught: `xp-hooks feedback TEXT`.".to_owned(),
             );
@@ -138,9 +139,23 @@ impl<'a> Proposal<'a> {
     }
 }
 
-fn has_table(names: &[&str], table: &str) -> bool {
-    let mut tables = names.iter().filter_map(|name| presets::text(name).ok()?.parse::<toml::Table>().ok());
-    tables.any(|preset| preset.contains_key(table))
+fn tables(names: &[&str]) -> impl Iterator<Item = toml::Table> {
+    names.iter().filter_map(|name| presets::text(name).ok()?.parse().ok())
+}
+
+/// What follows `review` for each kind of review that these presets require, and that it can give.
+fn review_flags(names: &[&str]) -> BTreeSet<&'static str> {
+    let verdicts =
+        tables(names).filter_map(|preset| preset.get("review")?.get("verdicts")?.as_table().cloned());
+    let flag = |(_, rule): (String, toml::Value)| {
+        let is_on = |key: &str| rule.get(key).and_then(toml::Value::as_bool);
+        let is_served =
+            is_on("records").unwrap_or(rule.get("fix").is_none()) && is_on("required") != Some(false);
+        is_served.then(|| {
+            if rule.get("of").and_then(toml::Value::as_str) == Some("design") { " --design" } else { "" }
+        })
+    };
+    verdicts.flatten().filter_map(flag).collect()
 }
 
 #[cfg(test)]

@@ -123,14 +123,15 @@ impl Answer {
         let (quoted, own): (Vec<&str>, Vec<&str>) =
             objects.into_iter().partition(|object| shown.contains(&squeezed(object)));
         match (own.is_empty(), quoted.is_empty()) {
-            (true, true) => bail!("it holds no JSON object with a verdict"),
+            (true, true) => bail!("it holds no valid JSON object with a verdict"),
             (true, false) => bail!("its only verdict is quoted from the text under review"),
             (false, _) => {}
         }
         let answer = Self::joined(own.into_iter().map(parse).collect::<Result<Vec<_>>>()?);
         ensure!(
-            answer.vote() == Vote::RequestChanges || !prose.contains("REQUEST_CHANGES"),
-            "it says both APPROVED and REQUEST_CHANGES"
+            answer.vote() == Vote::RequestChanges
+                || !["REQUEST_CHANGES", "\"verdict\""].iter().any(|sign| prose.contains(sign)),
+            "it approves, but also holds another verdict that cannot be read"
         );
         Ok(answer)
     }
@@ -235,6 +236,7 @@ mod tests {
             r#"{"verdict":"NOT APPROVED"}"#,
             r#"{"verdict":"REQUEST_CHANGES","verdict":"APPROVED"}"#,
             r#"{"verdict":"APPROVED","issues":"none"}"#,
+            r#"{"verdict":"NO", cut short {"verdict":"APPROVED"}"#,
             r#"{"result":{"verdict":"APPROVED"}}"#,
             r#"[{"verdict":"APPROVED"},{"verdict":"REQUEST_CHANGES"}]"#,
         ] {

@@ -27,9 +27,9 @@ pub use record::{Mode, Record};
 use crate::evaluate::{self, Checks, Cleared};
 use crate::gates::Context;
 use crate::gates::secret::Secret;
-use crate::git::Repo;
+use crate::git::{Interest, Repo};
 use crate::policy::{AgentProgram, FILE, Origin, Reviewer};
-use crate::secrets;
+use crate::{secrets, text};
 use copy::Trust;
 use docket::Docket;
 use panel::Panel;
@@ -178,9 +178,21 @@ fn conclude(mut docket: Docket<'_>, trust: Trust, options: &Options<'_>) -> Resu
         Some(seal) => evaluate::is_current(docket.cx, record.mode.into(), seal)?,
         None => false,
     };
-    let notes = if is_filed { Vec::new() } else { filing::file_record(&docket, &record, options.key)? };
+    let mut notes = if is_filed { Vec::new() } else { filing::file_record(&docket, &record, options.key)? };
+    if is_repeated {
+        notes.extend(unstaged(docket.cx)?);
+    }
     docket.history.add(record.clone());
     Ok(Conclusion { record, is_repeated, calls_for_a_person: docket.history.calls_for_a_person(), notes })
+}
+
+/// Whoever asks again about the same content has often forgotten to stage an edit.
+fn unstaged(cx: &Context<'_>) -> Result<Option<String>> {
+    let Some(work_tree) = cx.change.repo.work_tree() else { return Ok(None) };
+    let mut edited = work_tree.differences(Interest::TrackedFiles)?.modified;
+    edited.retain(|path| cx.change.policy.is_code(path));
+    Ok((!edited.is_empty())
+        .then(|| format!("Edits that are not staged are not reviewed: {}.", text::list(edited))))
 }
 
 fn hear(docket: &Docket<'_>, trust: Trust, options: &Options<'_>) -> Result<Record> {
@@ -193,10 +205,13 @@ fn hear(docket: &Docket<'_>, trust: Trust, options: &Options<'_>) -> Result<Reco
         is_from_base || trust == Trust::ThisClone,
         "with --sign the reviewers must come from the base's policy, and this clone has none; fetch the protected branch"
     );
+    if change.fork.is_none() && options.mode == Mode::Code {
+        (options.tell)("nothing has shipped yet, so the whole project is under review");
+    }
     let view = View {
         repo,
         judged: change.files(),
-        base: &change.fork_files,
+        base: &base,
         withheld: &docket.withheld()?,
         reviewers: reviewers.iter().map(|(_, reviewer)| reviewer).filter(|_| is_from_base).collect(),
     };

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::answer::Answer;
 use super::copy::{Copies, Trust};
@@ -12,6 +12,7 @@ use super::process::{self, Question};
 use super::prompt::{Dossier, Prompts, Turn};
 use super::rounds::{self, Proceedings, Round, Strength};
 use super::view::View;
+use crate::checks::Interrupts;
 use crate::policy::Reviewer;
 
 pub struct Panel<'a> {
@@ -81,10 +82,14 @@ impl Hearing<'_> {
         let mut answers: Vec<Option<Answer>> =
             turns.iter().map(|turn| self.memory.recall(&key(turn.seat))).collect();
         let due: Vec<Turn<'_>> = turns.iter().copied().filter(|turn| answers[turn.seat].is_none()).collect();
-        let mut failures = Vec::new();
-        for (Turn { seat, .. }, output) in due.iter().zip(self.ask(&due, &prompts)?) {
-            let read =
-                |output: String| Answer::read(&output, &self.untrusted).context("its answer is unreadable");
+        // An interrupt takes effect once the reviewers and their copies are gone, and the answers so far are kept.
+        let (interrupts, mut failures) = (Interrupts::catch(), Vec::new());
+        for (Turn { seat, .. }, output) in due.iter().zip(self.ask(&due, &prompts, &interrupts)?) {
+            let read = |output: String| {
+                let ending = || process::ending(&(self.panel.mask)(&output));
+                Answer::read(&output, &self.untrusted)
+                    .map_err(|why| anyhow!("its answer is unreadable: {why}\n{}", ending()))
+            };
             match output.and_then(read).map(|answer| answer.masked(self.panel.mask)) {
                 Ok(answer) => self.memory.keep(&key(*seat), answers[*seat].insert(answer))?,
                 Err(error) => {
@@ -98,15 +103,19 @@ impl Hearing<'_> {
             } else {
                 ""
             };
-            let failures = (self.panel.mask)(
-                failures.iter().map(|text| text.trim()).collect::<Vec<_>>().join("\n").as_str(),
-            );
+            let failures = Vec::from_iter(failures.iter().map(|text| text.trim())).join("\n");
+            let failures = (self.panel.mask)(&failures);
             bail!("{failures}\nnext: Fix that, and run the same command again.{kept}");
         }
         Ok(answers.into_iter().flatten().collect())
     }
 
-    fn ask(&self, turns: &[Turn<'_>], prompts: &[String]) -> Result<Vec<Result<String>>> {
+    fn ask(
+        &self,
+        turns: &[Turn<'_>],
+        prompts: &[String],
+        interrupts: &Interrupts,
+    ) -> Result<Vec<Result<String>>> {
         if turns.is_empty() {
             return Ok(Vec::new());
         }
@@ -124,7 +133,7 @@ impl Hearing<'_> {
                 prompt: &prompts[turn.seat],
                 folder,
             });
-            process::ask(&questions.collect::<Vec<_>>())
+            process::ask(&questions.collect::<Vec<_>>(), interrupts)
         })
     }
 }

@@ -19,6 +19,7 @@ pub const REVIEWING: &str = "XP_HOOKS_REVIEWING";
 const WITHHELD_VARIABLES: [&str; 4] = ["SSH_AUTH_SOCK", "OLDPWD", "CLAUDECODE", "CLAUDE_PROJECT_DIR"];
 const ANSWER_LIMIT: u64 = 8 << 20;
 const COMPLAINT_LINES: usize = 5;
+const COMPLAINT_WIDTH: usize = 300;
 const LONGEST_NAP: Duration = Duration::from_millis(10);
 
 pub struct Question<'a> {
@@ -30,9 +31,7 @@ pub struct Question<'a> {
 }
 
 /// What each reviewer printed, or why that is no answer. One's failure does not stop the others.
-pub fn ask(questions: &[Question<'_>]) -> Vec<Result<String>> {
-    // First, so that it is dropped last: an interrupt takes effect once the reviewers are gone.
-    let interrupts = Interrupts::catch();
+pub fn ask(questions: &[Question<'_>], interrupts: &Interrupts) -> Vec<Result<String>> {
     let (started, mut progress) = (Instant::now(), Progress::start());
     let mut tasks: Vec<Result<Task>> = questions.iter().map(Task::start).collect();
     loop {
@@ -117,14 +116,17 @@ impl Task {
         if let Some(status) = self.status.filter(|status| !status.success()) {
             let stderr = contents(&mut self.stderr).unwrap_or_default();
             let complaint = if stderr.trim().is_empty() { printed } else { stderr };
-            let lines: Vec<&str> = complaint.trim().lines().collect();
-            bail!(
-                "it failed ({status})\n{}",
-                lines[lines.len().saturating_sub(COMPLAINT_LINES)..].join("\n")
-            );
+            bail!("it failed ({status})\n{}", ending(&crate::secrets::redact(&complaint)));
         }
         Ok(printed)
     }
+}
+
+/// The last few lines, each cut short. Mask `output` first, since a secret that is cut is not recognised.
+pub fn ending(output: &str) -> String {
+    let lines = Vec::from_iter(output.trim().lines());
+    let last = lines[lines.len().saturating_sub(COMPLAINT_LINES)..].iter();
+    last.map(|line| format!("  {line:.COMPLAINT_WIDTH$}\n")).collect()
 }
 
 fn contents(file: &mut File) -> Result<String> {

@@ -1,6 +1,6 @@
 //! Which files a reviewer gets: the judged ones, less what is private, and with the base's version of whatever steers it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
@@ -104,7 +104,15 @@ impl View<'_> {
                 || script_folders.iter().any(|folder| path.starts_with_str(folder))
         };
         let mut files = self.judged.clone();
-        let undone = deltas.into_iter().filter(|delta| is_from_base(&delta.path));
+        let (undone, kept): (Vec<Delta>, Vec<Delta>) =
+            deltas.into_iter().partition(|delta| is_from_base(&delta.path));
+        // Where the change has put a file in a folder's place, nothing can be put back into that folder.
+        let added = HashSet::<&[u8]>::from_iter(
+            kept.iter().filter(|delta| delta.new.is_some()).map(|delta| &delta.path[..]),
+        );
+        let has_room =
+            |delta: &Delta| delta.path.find_iter("/").all(|slash| !added.contains(&delta.path[..slash]));
+        let undone = undone.into_iter().filter(has_room);
         files.apply(undone.map(|Delta { path, old, new }| Delta { path, old: new, new: old }).collect());
         Ok(files)
     }

@@ -72,3 +72,11 @@ fn a_large_projects_kept_copy_follows_the_change_and_is_put_right() {
     let last = repo.copy(&format!("bob.{}", repo.calls()[1]));
     repo.sh(&format!("diff -r -x .git -x .xp-hooks -x .sprint-state . '{}'", last.dir.display())).ok();
 }
+
+#[test]
+fn an_interrupt_ends_the_reviewers_and_removes_their_copies() {
+    let repo = Repo::with_panel("", &[]);
+    repo.script("bob.1", "pwd > ~/folder; kill -TERM $(cat ~/pid); sleep 600");
+    repo.edit("src/app.py").sh("git add -A; sh -c 'echo $$ > ~/pid; exec xp-hooks review'").exits(143);
+    repo.sh("test -e \"$(cat ~/folder)\"").exits(1);
+}

@@ -7,10 +7,7 @@ use crate::support::*;
 fn install_proposes_the_agents_and_commands_that_it_finds() {
     let repo = Repo::published(&[("Makefile", "test:\n"), ("ruff.toml", "")]);
     repo.tool("codex", &says(YES)).tool("make", "echo \"$@\" >> ~/made");
-    repo.sh_with_tools("xp-hooks install")
-        .ok()
-        .says("`xp-hooks review`, which asks codex")
-        .says("must pass `make test`");
+    repo.sh_with_tools("xp-hooks install").ok().says("The reviewers are codex").says("must pass `make test`");
     assert!(repo.read(POLICY).contains("\n# run = \"ruff check\""), "a missing tool would block every push");
     repo.edit("src/app.py").sh_with_tools("git add -A && xp-hooks review").ok().says("codex, codex (2)");
     assert_eq!(repo.sibling("home").read("made"), "test\n");
@@ -27,6 +24,16 @@ fn with_no_agent_it_says_what_to_do_instead() {
         .says("approve");
     repo.sh_with_tools("xp-hooks review --agent gemini").exits(2).says("`gemini` is not on PATH");
     repo.tool("gemini", &says(YES)).sh_with_tools("xp-hooks review --agent gemini").ok();
+}
+
+#[test]
+fn install_names_the_commands_that_its_workflow_needs() {
+    let install = |preset: &str| {
+        Repo::published(&[]).sh_with_tools(&format!("xp-hooks install --preset {preset}")).ok()
+    };
+    install("sprint-flow").says("`xp-hooks review`").says("`xp-hooks feedback TEXT`").never_says("--design");
+    install("juanjuan").says("`xp-hooks review --design`").never_says("feedback");
+    install("secrets").never_says("review");
 }
 
 #[test]

@@ -105,6 +105,7 @@ fn the_same_content_is_never_reviewed_twice() {
 fn a_rejection_stands_until_the_diff_changes_or_the_author_replies() {
     let repo = Repo::with_panel("", &[]);
     repo.all_say(objection("no rounding")).edit("src/app.py").review("").exits(1).says("--reply");
+    repo.edit("src/app.py").sh("xp-hooks review; git checkout -q src").ok().says("not staged");
     repo.all_say(YES).review("").exits(1).says("no rounding");
     repo.sh("git rm -rqf .xp-hooks .sprint-state --ignore-unmatch && xp-hooks review").exits(1);
     repo.sh("xp-hooks review --reply ' '").exits(2);

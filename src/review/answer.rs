@@ -86,7 +86,7 @@ impl TryFrom<String> for Gravity {
 fn line_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
     Ok(match Value::deserialize(deserializer)? {
         Value::String(text) => text.trim().split('-').next().and_then(|first| first.parse().ok()),
-        other => other.as_u64(),
+        other => other.as_f64().filter(|line| *line >= 1.0).map(|line| line as u64),
     })
 }
 
@@ -123,7 +123,12 @@ impl Answer {
         let (quoted, own): (Vec<&str>, Vec<&str>) =
             objects.into_iter().partition(|object| shown.contains(&squeezed(object)));
         match (own.is_empty(), quoted.is_empty()) {
-            (true, true) => bail!("it holds no valid JSON object with a verdict"),
+            (true, true) => {
+                match output.find('{').map(|start| serde_json::from_str::<Value>(&output[start..])) {
+                    Some(Err(error)) => bail!("its JSON does not parse: {error}"),
+                    _ => bail!("it holds no JSON object with a verdict"),
+                }
+            }
             (true, false) => bail!("its only verdict is quoted from the text under review"),
             (false, _) => {}
         }

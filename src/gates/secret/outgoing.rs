@@ -2,7 +2,8 @@
 //!
 //! Hits are kept as they were found, so that every ref that holds one judges it by its own waivers.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
+use std::rc::Rc;
 
 use anyhow::Result;
 
@@ -11,123 +12,108 @@ use crate::change::Change;
 use crate::git::history::{Faults, Selection};
 use crate::git::{Oid, Repo};
 
-/// Hiding more tips from a walk would cost more than walking some commits again.
-const MOST_HIDDEN: usize = 32;
-/// After this many refs have each brought commits, those of all other refs are read in one go,
-/// which is several times faster: git stores a file's versions as deltas on one another.
-const READ_AHEAD_AFTER: usize = 8;
+/// After this many refs have each had a walk of their own, one walk and one reading serve all the rest.
+const SEPARATE_WALKS: usize = 4;
 
 #[derive(Default)]
 pub struct Outgoing {
     /// Each commit that was read, with its entry in `hits` if it has one.
     read: HashMap<Oid, Option<usize>>,
-    /// Each commit's hits, older commits first.
+    /// Each commit's hits.
     hits: Vec<Vec<Hit>>,
     /// By the tips that the receiver has, which decide what a ref hands over.
-    walks: HashMap<Vec<Oid>, Walk>,
+    walks: HashMap<Vec<Oid>, Walks>,
 }
 
-/// What some refs hand over.
 #[derive(Default)]
-struct Walk {
-    commits: HashSet<Oid>,
-    /// The tips that added to `commits`, latest last.
-    tips: Vec<Oid>,
-    /// For each ref's tip, the entries of `Outgoing::hits` that lie at or below it.
-    held: HashMap<Oid, BTreeSet<usize>>,
-    has_hits: bool,
+struct Walks {
+    separate: usize,
+    /// From the one walk of all refs: for each commit, what it and its ancestors bring.
+    held: Option<HashMap<Oid, Entries>>,
 }
+
+/// A bit for each entry of `Outgoing::hits`. Most commits share their parent's.
+#[derive(Clone, Default)]
+struct Entries(Rc<Vec<u64>>);
 
 impl Outgoing {
-    /// The hits in the commits that `change` hands over, and how many commits it and refs like it have handed over.
+    /// The hits in the commits that `change` hands over, and how many commits of the push have been read.
     pub fn hits(
         &mut self,
         change: &Change,
         search: &Search,
         faults: &mut Faults,
     ) -> Result<(Vec<&Hit>, usize)> {
-        let (repo, tips, received) =
-            (change.repo, change.subject.tips.as_slice(), change.received.as_slice());
-        let mut walk = self.walks.remove(received).unwrap_or_default();
-        let new = walk.extend(repo, tips, received)?;
-        let commits = match walk.tips.len() {
-            READ_AHEAD_AFTER if !new.is_empty() => {
-                repo.range(&[tips, &repo.pushed_commits()].concat(), received)?
-            }
-            _ => new.clone(),
-        };
-        self.read(repo, search, commits, faults)?;
-
-        let brought = |commit: &Oid| self.read.get(commit).copied().flatten();
-        // Until an earlier ref has had a hit, this one can hold only those of its new commits.
-        let held = if walk.has_hits {
-            walk.below(repo, tips, brought)?
-        } else {
-            new.iter().filter_map(brought).collect()
-        };
-        walk.has_hits |= !held.is_empty();
-        let (hits, count) = (held.iter().flat_map(|index| &self.hits[*index]).collect(), walk.commits.len());
-        if let [tip] = tips {
-            walk.held.insert(*tip, held);
+        let (repo, tips, received) = (change.repo, &change.subject.tips, &change.received);
+        let mut walks = self.walks.remove(received).unwrap_or_default();
+        if walks.separate == SEPARATE_WALKS && walks.held.is_none() {
+            let commits = repo.range(&repo.pushed_commits(), received)?;
+            self.read(repo, search, &commits, faults)?;
+            walks.held = Some(self.held_by_each(repo, &commits)?);
         }
-        self.walks.insert(received.to_vec(), walk);
-        Ok((hits, count))
+        let known = match (&walks.held, tips.as_slice()) {
+            (Some(held), [tip]) => held.get(tip),
+            _ => None,
+        };
+        let entries: Vec<usize> = match known {
+            Some(entries) => entries.iter().collect(),
+            None => {
+                let commits = repo.range(tips, received)?;
+                walks.separate += usize::from(!commits.is_empty());
+                self.read(repo, search, &commits, faults)?;
+                commits.iter().filter_map(|commit| self.read[commit]).collect()
+            }
+        };
+        self.walks.insert(received.clone(), walks);
+        Ok((entries.into_iter().flat_map(|entry| &self.hits[entry]).collect(), self.read.len()))
     }
 
-    fn read(
-        &mut self,
-        repo: &Repo,
-        search: &Search,
-        mut commits: Vec<Oid>,
-        faults: &mut Faults,
-    ) -> Result<()> {
-        commits.retain(|commit| !self.read.contains_key(commit));
-        if commits.is_empty() {
+    fn read(&mut self, repo: &Repo, search: &Search, commits: &[Oid], faults: &mut Faults) -> Result<()> {
+        let unread: Vec<Oid> = commits.iter().copied().filter(|id| !self.read.contains_key(id)).collect();
+        if unread.is_empty() {
             return Ok(());
         }
-        search.read(repo, Selection::Listed(commits.clone()), faults)?;
+        search.read(repo, Selection::Listed(unread.clone()), faults)?;
         let hits = search.take_traced(repo, None, faults)?;
-        self.read.extend(commits.into_iter().map(|commit| (commit, None)));
+        self.read.extend(unread.into_iter().map(|commit| (commit, None)));
         for of_one_commit in hits.chunk_by(|a, b| a.origin == b.origin) {
             self.read.extend(of_one_commit[0].commit().map(|commit| (commit, Some(self.hits.len()))));
             self.hits.push(of_one_commit.to_vec());
         }
         Ok(())
     }
-}
 
-impl Walk {
-    /// Adds what `tips` hand over, and returns the commits that are new, parents first.
-    fn extend(&mut self, repo: &Repo, tips: &[Oid], received: &[Oid]) -> Result<Vec<Oid>> {
-        let unknown: Vec<Oid> = tips.iter().copied().filter(|tip| !self.commits.contains(tip)).collect();
-        if unknown.is_empty() {
-            return Ok(Vec::new());
-        }
-        let latest = &self.tips[self.tips.len().saturating_sub(MOST_HIDDEN)..];
-        let mut new = repo.range(&unknown, &[received, latest].concat())?;
-        new.retain(|commit| self.commits.insert(*commit));
-        self.tips.extend(unknown.into_iter().filter(|_| !new.is_empty()));
-        Ok(new)
-    }
-
-    /// What the commits at and below `tips` have brought. The walk stops at the tips of earlier refs.
-    fn below(
-        &self,
-        repo: &Repo,
-        tips: &[Oid],
-        brought: impl Fn(&Oid) -> Option<usize>,
-    ) -> Result<BTreeSet<usize>> {
-        let (mut held, mut pending, mut seen) = (BTreeSet::new(), tips.to_vec(), HashSet::new());
-        while let Some(commit) = pending.pop() {
-            match self.held.get(&commit) {
-                _ if !self.commits.contains(&commit) || !seen.insert(commit) => {}
-                Some(known) => held.extend(known),
-                None => {
-                    held.extend(brought(&commit));
-                    pending.extend(repo.commit(commit)?.parents);
-                }
+    /// `commits` have been read, and come parents first.
+    fn held_by_each(&self, repo: &Repo, commits: &[Oid]) -> Result<HashMap<Oid, Entries>> {
+        let (mut held, none, mut any_so_far) = (HashMap::new(), Entries::default(), false);
+        for &commit in commits {
+            let mut entries = self.read[&commit].map_or_else(|| none.clone(), Entries::only);
+            if any_so_far {
+                let parents = repo.commit(commit)?.parents;
+                entries = parents.iter().filter_map(|parent| held.get(parent)).fold(entries, Entries::with);
             }
+            any_so_far |= self.read[&commit].is_some();
+            held.insert(commit, entries);
         }
         Ok(held)
+    }
+}
+
+impl Entries {
+    fn only(entry: usize) -> Self {
+        let mut words = vec![0; entry / 64];
+        words.push(1 << (entry % 64));
+        Self(words.into())
+    }
+
+    fn with(self, other: &Self) -> Self {
+        let word = |entries: &Self, at: usize| entries.0.get(at).copied().unwrap_or(0);
+        let length = self.0.len().max(other.0.len());
+        let both: Vec<u64> = (0..length).map(|at| word(&self, at) | word(other, at)).collect();
+        [&self, other].into_iter().find(|part| *part.0 == both).cloned().unwrap_or_else(|| Self(both.into()))
+    }
+
+    fn iter(&self) -> impl Iterator<Item = usize> {
+        (0..64 * self.0.len()).filter(|entry| self.0[entry / 64] >> (entry % 64) & 1 == 1)
     }
 }

@@ -21,6 +21,7 @@ mod redact;
 #[cfg(test)]
 mod tests;
 mod vectors;
+mod word_set;
 
 use std::borrow::Cow;
 use std::collections::HashSet;

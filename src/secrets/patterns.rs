@@ -149,7 +149,9 @@ fn is_in_blob(text: &[u8], whole: &Range<usize>) -> bool {
         && joined.iter().any(u8::is_ascii_lowercase)
         && !looks::is_wordy(joined);
     let extra = joined.len() + leading(right, is_base64);
-    let is_wrapped_line = extra > 0 && matches!(whole.len() + extra, 60 | 64 | 76);
+    let is_below_data =
+        || whole.start > 0 && left.is_empty() && is_data(after(before(text, whole.start - 1, 33), 0, 32));
+    let is_wrapped_line = (extra > 0 || is_below_data()) && matches!(whole.len() + extra, 60 | 64 | 76);
     !has_separator && (is_data(left) || is_data(right) || is_wrapped_line)
         || whole.len() < 32 && follows_data && matches!(left.last(), Some(b'-' | b'_'))
 }

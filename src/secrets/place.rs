@@ -6,19 +6,28 @@ use super::builtin::{RULES, Trigger};
 use super::bytes::{contains, ends_with, is_one_of, starts_with};
 use super::file_names;
 use super::looks::words;
+use super::word_set::WordSet;
 
-const SOURCE: &[&str] = &[
+static SOURCE: WordSet = WordSet::new(&[
     "c", "cc", "cjs", "clj", "cpp", "cs", "cxx", "dart", "erl", "ex", "exs", "fs", "go", "gradle", "groovy",
     "h", "hcl", "hpp", "hs", "java", "jl", "js", "jsx", "kt", "kts", "lua", "m", "mjs", "ml", "mm", "php",
     "pl", "pm", "py", "pyi", "r", "rb", "rs", "scala", "svelte", "swift", "tcl", "tf", "ts", "tsx", "vb",
     "vim", "vue", "zig",
-];
-const PROSE: &[&str] = &["adoc", "htm", "html", "markdown", "md", "mdx", "po", "pod", "rdoc", "rst", "tex"];
-const MANUALS: &[&str] =
-    &["search_index.json", "searchindex.js", "llms.txt", "llms-full.txt", "METADATA", "PKG-INFO", "README"];
-const TEMPLATES: &[&str] =
-    &["example", "examples", "sample", "samples", "template", "tmpl", "tpl", "dist", "schema"];
-const SAMPLES: &[&str] = &[
+]);
+static PROSE: WordSet =
+    WordSet::new(&["adoc", "htm", "html", "markdown", "md", "mdx", "po", "pod", "rdoc", "rst", "tex"]);
+static MANUALS: WordSet = WordSet::new(&[
+    "search_index.json",
+    "searchindex.js",
+    "llms.txt",
+    "llms-full.txt",
+    "METADATA",
+    "PKG-INFO",
+    "README",
+]);
+static TEMPLATES: WordSet =
+    WordSet::new(&["example", "examples", "sample", "samples", "template", "tmpl", "tpl", "dist", "schema"]);
+static SAMPLES: WordSet = WordSet::new(&[
     "test",
     "tests",
     "testing",
@@ -39,10 +48,10 @@ const SAMPLES: &[&str] = &[
     "translations",
     "lang",
     "documentation",
-];
+]);
 /// Folders of other people's code, whose passwords are defaults and examples.
-const LIBRARY_FOLDERS: &[&str] =
-    &["node_modules", "bower_components", "site-packages", "dist-packages", ".yarn", "Pods"];
+static LIBRARY_FOLDERS: WordSet =
+    WordSet::new(&["node_modules", "bower_components", "site-packages", "dist-packages", ".yarn", "Pods"]);
 const PACKAGES: &[&str] = &["whl", "egg", "gem", "nupkg", "crate"];
 const LANGUAGES: &[&str] = &[
     "ar", "bg", "ca", "cs", "da", "de", "el", "en", "es", "et", "fa", "fi", "fr", "he", "hi", "hr", "hu",
@@ -50,13 +59,15 @@ const LANGUAGES: &[&str] = &[
     "uk", "vi", "zh",
 ];
 
-/// Each ending of a credential file's path, after its last byte and before its rule.
-static ENDINGS: LazyLock<Vec<(u8, &[u8], usize)>> = LazyLock::new(|| {
+/// Each ending of a credential file's path and its rule, sorted by the ending's last two bytes.
+static ENDINGS: LazyLock<Vec<([u8; 2], &str, usize)>> = LazyLock::new(|| {
     let endings = RULES.iter().enumerate().flat_map(|(index, rule)| {
         let endings = if let Trigger::Files(endings) = rule.trigger { endings } else { &[] };
-        endings.iter().map(move |ending| (ending.as_bytes()[ending.len() - 1], ending.as_bytes(), index))
+        endings.iter().map(move |&ending| (last_two(ending.as_bytes()), ending, index))
     });
-    endings.collect()
+    let mut endings: Vec<_> = endings.collect();
+    endings.sort_unstable_by_key(|&(last, _, rule)| (last, rule));
+    endings
 });
 
 #[derive(Clone, Debug, Default)]
@@ -65,7 +76,7 @@ pub struct Place {
     pub is_source: bool,
     /// Tests, examples, manuals, translations and libraries, where made-up passwords are the norm.
     pub is_sample: bool,
-    pub is_prose: bool,
+    is_prose: bool,
     /// A library's examples, or what a run of the tests logged: what a name announces here guards nothing.
     pub is_throwaway: bool,
     pub is_change_log: bool,
@@ -86,24 +97,19 @@ impl Place {
     pub fn inside(archives: &[u8], path: &[u8]) -> Self {
         let (name, extension) = (file_name(path), extension(path));
         // `com/example` is a Java package, not a folder of examples.
-        let is_template_word = |word: &[u8]| is_one_of(word, TEMPLATES) && !contains(path, "com/example");
-        let is_prose = is_one_of(extension, PROSE) || is_one_of(name, MANUALS) || ends_with(name, ".d.ts");
-        let is_example =
-            is_prose || words(path).any(|word| is_one_of(word, SAMPLES) || is_template_word(word));
+        let is_template_word = |word: &[u8]| TEMPLATES.has(word) && !contains(path, "com/example");
+        let is_prose = PROSE.has(extension) || MANUALS.has(name) || ends_with(name, ".d.ts");
+        let is_example = is_prose || words(path).any(|word| SAMPLES.has(word) || is_template_word(word));
         let is_library = is_library(archives, path);
         let is_sample =
             is_example || is_library || is_one_of(extension, &["properties"]) && is_translation(path);
-        let rooted = [b"/", path.to_ascii_lowercase().as_slice()].concat();
-        let endings = ENDINGS
-            .iter()
-            .filter(|(last, ending, _)| rooted.last() == Some(last) && rooted.ends_with(ending));
-        let mut file_rules: Vec<usize> = endings
-            .map(|(_, _, rule)| *rule)
+        let mut file_rules: Vec<usize> = credential_files(path)
             .filter(|&rule| RULES[rule].weak || !is_sample && !is_template(path))
             .collect();
+
         file_rules.dedup();
         Self {
-            is_source: is_one_of(extension, SOURCE),
+            is_source: SOURCE.has(extension),
             is_sample,
             is_prose,
             is_throwaway: is_library && is_example || is_one_of(name, &["test.log"]),
@@ -118,10 +124,28 @@ impl Place {
         }
     }
 
+    /// A test or a manual, and not the data that one has recorded.
+    pub fn is_written_example(&self) -> bool {
+        self.is_sample && (self.is_source || self.is_prose)
+    }
+
     /// The most lines from a name to its value.
     pub fn reach(&self) -> usize {
         if self.is_terraform { 4 } else { 1 }
     }
+}
+
+fn last_two(text: &[u8]) -> [u8; 2] {
+    text.last_chunk().unwrap_or(&[0; 2]).map(|byte| byte.to_ascii_lowercase())
+}
+
+/// The rules that have an ending of `path`.
+fn credential_files(path: &[u8]) -> impl Iterator<Item = usize> {
+    let last = last_two(path);
+    let alike =
+        ENDINGS[ENDINGS.partition_point(|it| it.0 < last)..].iter().take_while(move |it| it.0 == last);
+    let is_whole = |ending: &str| ending.strip_prefix('/').is_some_and(|whole| is_one_of(path, &[whole]));
+    alike.filter(move |(_, ending, _)| ends_with(path, ending) || is_whole(ending)).map(|&(_, _, rule)| rule)
 }
 
 /// A Java resource bundle: `messages.properties`, `Login_zh_CN.properties`.
@@ -140,9 +164,15 @@ fn is_library(archives: &[u8], path: &[u8]) -> bool {
         is_one_of(extension(archive), PACKAGES)
             || is_versioned && (ends_with(archive, ".tgz") || contains(archive, ".tar."))
     };
-    let is_installed =
-        |path: &[u8]| path.split(|&byte| byte == b'/').any(|folder| is_one_of(folder, LIBRARY_FOLDERS));
-    is_installed(path) || archives.split(|&byte| byte == b'!').any(|it| is_package(it) || is_installed(it))
+    let is_installed = |path: &[u8]| {
+        // Go and Composer keep a package at least two folders below `vendor`.
+        let mut folders = path.rsplit(|&byte| byte == b'/').enumerate();
+        folders.any(|(below, folder)| LIBRARY_FOLDERS.has(folder) || below > 2 && folder == b"vendor")
+    };
+
+    is_installed(path)
+        || !archives.is_empty()
+            && archives.split(|&byte| byte == b'!').any(|it| is_package(it) || is_installed(it))
 }
 
 pub fn file_name(path: &[u8]) -> &[u8] {
@@ -156,5 +186,5 @@ pub fn extension(path: &[u8]) -> &[u8] {
 
 /// Named as a pattern to copy and fill in, like `.env.example`.
 pub fn is_template(path: &[u8]) -> bool {
-    words(file_name(path)).any(|word| is_one_of(word, TEMPLATES) || is_one_of(word, &["default", "defaults"]))
+    words(file_name(path)).any(|word| TEMPLATES.has(word) || is_one_of(word, &["default", "defaults"]))
 }

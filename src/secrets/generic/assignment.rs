@@ -353,6 +353,9 @@ impl<'a> Cursor<'a> {
     fn after_space(mut self, name: &Range<usize>, place: &Place) -> Option<Literal> {
         let word = &self.text[name.clone()];
         if is_one_of(word, &["bearer", "basic"]) {
+            if ["\" + ", "' + ", "\" . ", "' . ", "${"].iter().any(|joint| self.eat(joint)) {
+                return self.expression();
+            }
             return Some(self.take(|byte| is_name(byte) || b"+/=~|".contains(&byte)));
         }
         let lead = before(self.text, name.start, 60).trim_ascii_end();
@@ -362,10 +365,10 @@ impl<'a> Cursor<'a> {
             return None;
         }
         if let Some(literal) = self.quoted() {
-            let goes_on = matches!(after(self.text, literal.span.end + 1, 2), [b' ', b'a'..=b'z']);
             let is_verb = is_one_of(word, &["pass"])
-                && (goes_on || !previous.is_empty())
-                && !is_one_of(previous, SETTERS);
+                && !is_one_of(previous, SETTERS)
+                && (!previous.is_empty() || place.file_rules.is_empty());
+
             return Some(Literal { is_certain: self.peek() != Some(b'`') && !is_verb, ..literal });
         }
         if starts_with(self.rest(), "string ") || starts_with(self.rest(), "as string ") {

@@ -27,6 +27,7 @@ const CLIENTS: &[&str] = &[
     "redis(",
     "sequelize(",
     "cookieparser(",
+    "cookiestore(",
     "wifi.begin(",
     "connect(",
     "connection(",
@@ -52,6 +53,9 @@ const CIPHERS: &[&str] = &[
     "decrypt(",
     "encryptor",
     "encrypter",
+    "messageverifier.",
+    "jwt.encode ",
+    "jwt.decode ",
     "sign(",
     "signer(",
     "signwith(",
@@ -65,7 +69,10 @@ const CIPHERS: &[&str] = &[
     "otp(",
     "otp.new(",
 ];
-const LOOKUPS: &[&str] = &["get", "find", "has", "is", "delete", "remove", "update", "load", "assign"];
+const LOOKUPS: &[&str] = &[
+    "get", "find", "has", "is", "delete", "remove", "update", "load", "assign", "compare", "equal", "equals",
+    "list", "suites",
+];
 const LONGEST_ARGUMENTS: usize = 400;
 
 pub fn keywords() -> impl Iterator<Item = &'static str> {
@@ -75,13 +82,18 @@ pub fn keywords() -> impl Iterator<Item = &'static str> {
 /// The credential among the arguments of the call whose name starts with `name`.
 pub fn argument(text: &[u8], name: &Range<usize>, place: &Place) -> Option<Range<usize>> {
     let open = name.end + leading(after(text, name.end, 40), |byte| is_name(byte) || byte == b':');
+    let call = text.get(name.start..=open)?;
     // Ruby needs no parentheses.
-    if !matches!(text.get(open..)?, [b'(', ..] | [b' ', b'"' | b'\'', ..]) || place.is_sample {
+    let is_call =
+        ["(", ".new ", ".encode ", ".decode "].iter().any(|ending| call.ends_with(ending.as_bytes()));
+    if !is_call || place.is_sample {
         return None;
     }
-    let call = &text[name.start..=open];
-    let mut arguments =
-        arguments(text, open + 1).filter(|it| is_key(&text[it.span.clone()], it.position, place)).peekable();
+    let blanks = leading(after(text, open + 1, 80), |byte| byte.is_ascii_whitespace());
+    (text[open + 1..][..blanks].iter().filter(|&&byte| byte == b'\n').count() <= 1).then_some(())?;
+    let mut arguments = arguments(text, open + 1 + blanks)
+        .filter(|it| is_key(&text[it.span.clone()], it.position, place))
+        .peekable();
     arguments.peek()?;
     let method = call.rsplit(|byte| b".:".contains(byte)).next()?;
     let is_other =
@@ -94,7 +106,7 @@ pub fn argument(text: &[u8], name: &Range<usize>, place: &Place) -> Option<Range
         return arguments.last().map(|it| it.span);
     }
     // A key comes before its IV, and after the data that a function works on at once.
-    let takes_data = ["crypt(", "sign(", "code("].iter().any(|ending| ends_with(call, ending));
+    let takes_data = ["crypt(", "sign(", "code(", "code "].iter().any(|ending| ends_with(call, ending));
     let key = arguments.find(|it| it.position > 0 || !takes_data)?;
     CIPHERS.iter().any(|word| contains(call, word)).then_some(key.span)
 }

@@ -19,8 +19,8 @@ pub fn sessions(text: &[u8], at: usize, place: &Place, found: &mut Vec<Candidate
     let from = at + KEYWORD.len();
     let window = after(text, from, LONGEST_HEADER);
     // A test or a manual spells out a made-up session; a recording holds a real one.
-    let is_made_up = place.is_sample && (place.is_source || place.is_prose);
-    if is_made_up || !matches!(window, [b':' | b'"' | b'\'', ..] | [b' ', b'"' | b'\'', ..]) {
+
+    if place.is_written_example() || !matches!(window, [b':' | b'"' | b'\'', ..] | [b' ', b'"' | b'\'', ..]) {
         return from;
     }
     let mut end = line_end(window, 0);

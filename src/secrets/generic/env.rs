@@ -22,15 +22,28 @@ pub fn values(text: &[u8], place: &Place, found: &mut Vec<Candidate>) {
     }
     let mut start = 0;
     for line in text.lines_with_terminator() {
-        if let Some((name, written)) = setting(line)
-            && !TOOL_NAMES.iter().any(|tool| starts_with(name, tool))
-            && let Some(span) = credential(name, &line[written.clone()])
-        {
-            let at = start + written.start;
-            found.push(Candidate::builtin(ENV_VALUE, text, start, at + span.start..at + span.end));
+        if let Some(span) = in_line(line) {
+            found.push(Candidate::builtin(ENV_VALUE, text, start, start + span.start..start + span.end));
         }
+
         start += line.len();
     }
+}
+
+fn in_line(line: &[u8]) -> Option<Range<usize>> {
+    let marks = leading(line, |byte| byte == b'#' || is_blank(byte));
+    let Some((name, written)) = setting(&line[marks..]) else {
+        let word = marks..line.trim_ascii_end().len().max(marks);
+        return is_generated(&line[word.clone()]).then_some(word);
+    };
+    let (start, value) = (marks + written.start, &line[marks..][written]);
+    let span = match line[..marks].contains(&b'#') {
+        _ if TOOL_NAMES.iter().any(|tool| starts_with(name, tool)) => None,
+        // A comment may show what to fill in, but a generated value is as exposed there as anywhere.
+        true => is_generated(value).then_some(0..value.len()),
+        false => credential(name, value),
+    }?;
+    Some(start + span.start..start + span.end)
 }
 
 /// The name, and the place of the value without its quotes and comment.
@@ -66,7 +79,22 @@ fn credential(name: &[u8], value: &[u8]) -> Option<Range<usize>> {
     if is_named || is_generated(value) {
         return Some(0..value.len());
     }
-    value.iter().any(|byte| b" ,;".contains(byte)).then(|| generated_part(value, 0))?
+    value
+        .iter()
+        .any(|byte| b" ,;".contains(byte))
+        .then(|| in_connection_string(value).or_else(|| generated_part(value, 0)))?
+}
+
+/// `Server=db;Password=...`.
+fn in_connection_string(value: &[u8]) -> Option<Range<usize>> {
+    let mut start = 0;
+    value.split(|&byte| byte == b';').find_map(|part| {
+        start += part.len() + 1;
+        let (name, password) = part.split_once_str("=")?;
+        let is_password = name::kind(name) == Some(Kind::Password)
+            && value::is_weak_credential(password, Kind::Password, false);
+        is_password.then_some(start - 1 - password.len()..start - 1)
+    })
 }
 
 /// The password, or a generated part after the host. A generated host name is no secret.

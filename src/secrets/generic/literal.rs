@@ -1,6 +1,6 @@
 //! Tells a literal from what only leads to a secret or comes from one: a reference, a hash, a public key.
 
-use crate::secrets::bytes::{contains, ends_with, is_name, is_one_of, starts_with};
+use crate::secrets::bytes::{contains, ends_with, is_name, is_one_of, leading, starts_with};
 use crate::secrets::decode::base64;
 use crate::secrets::looks::{self, is_pattern, is_placeholder, is_random, is_template, is_wordy};
 use crate::secrets::place::extension;
@@ -103,18 +103,21 @@ fn is_html(value: &[u8]) -> bool {
 }
 
 /// Words with letters outside ASCII, which `.properties` and JSON files write as escapes.
+/// One such letter beside a digit may as well be in a password.
 fn is_label(value: &[u8]) -> bool {
-    let (mut rest, mut is_foreign) = (value, false);
-    loop {
-        rest = match rest {
-            [b'\\', b'u' | b'U', after @ ..] if after.get(..4).is_some_and(looks::is_hex) => {
-                is_foreign |= !matches!(after, [b'0', b'0', b'2'..=b'7', ..]);
-                &after[4..]
-            }
-            [byte, after @ ..] if !byte.is_ascii_digit() => after,
-            _ => return is_foreign && rest.is_empty(),
+    let (mut pieces, mut foreign) = (value.split(|&byte| byte == b'\\'), 0);
+    let mut has_digit = pieces.next().is_some_and(|first| first.iter().any(u8::is_ascii_digit));
+    for piece in pieces {
+        let digits = match piece {
+            [b'u', b'0', b'0', b'2'..=b'7', ..] => 0,
+            [b'u', rest @ ..] => leading(rest, |byte| byte.is_ascii_hexdigit()).min(4),
+            [b'U', rest @ ..] => leading(rest, |byte| byte.is_ascii_hexdigit()),
+            _ => 0,
         };
+        foreign += usize::from(digits >= 4);
+        has_digit |= piece.iter().skip(1 + digits).any(u8::is_ascii_digit);
     }
+    foreign > usize::from(has_digit)
 }
 
 fn is_reference(value: &[u8]) -> bool {

@@ -41,6 +41,7 @@ const NAMES: &[&str] = &[
     "salt",
     "psk",
     "_pat",
+    "_api",
     "_sk",
     "sk =",
     "sk=",

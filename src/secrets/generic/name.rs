@@ -2,6 +2,7 @@
 
 use crate::secrets::bytes::{ends_with, is_one_of};
 use crate::secrets::looks::words;
+use crate::secrets::word_set::WordSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -74,7 +75,7 @@ const KEY_KINDS: &[&str] = &[
 const SECRET_KEY_KINDS: &[&str] =
     &["secret", "encryption", "encrypt", "signing", "sign", "hmac", "aes", "jwt", "crypto"];
 /// Anywhere in a name, these make it no credential.
-const HARMLESS: &[&str] = &[
+static HARMLESS: WordSet = WordSet::new(&[
     "public",
     "pub",
     "publishable",
@@ -103,7 +104,7 @@ const HARMLESS: &[&str] = &[
     "continuation",
     "pagination",
     "storefront",
-];
+]);
 /// Just before `key` or `token`, these do.
 const OTHER_KEYS: &[&str] = &[
     "cache",
@@ -159,6 +160,8 @@ const OTHER_KEYS: &[&str] = &[
     "trace",
     "creation",
     "action",
+    "recv",
+    "receive",
     "dedupe",
     "record",
     "entity",
@@ -168,7 +171,7 @@ const OTHER_KEYS: &[&str] = &[
     "task",
 ];
 /// At the end of a name, these say nothing new.
-const SUFFIXES: &[&str] = &[
+static SUFFIXES: WordSet = WordSet::new(&[
     "value",
     "val",
     "str",
@@ -192,9 +195,9 @@ const SUFFIXES: &[&str] = &[
     "bytes",
     "data",
     "list",
-];
+]);
 /// At the end of a name, these make it a fact about a credential.
-const FACTS: &[&str] = &[
+static FACTS: WordSet = WordSet::new(&[
     "id",
     "ids",
     "sid",
@@ -259,7 +262,7 @@ const FACTS: &[&str] = &[
     "provider",
     "server",
     "ctx",
-];
+]);
 
 pub fn kind(name: &[u8]) -> Option<Kind> {
     if !name.is_ascii() {
@@ -270,17 +273,18 @@ pub fn kind(name: &[u8]) -> Option<Kind> {
         });
     }
     let mut words: Vec<&[u8]> = words(name).collect();
-    while words.len() > 1 && words.last().is_some_and(|last| is_one_of(last, SUFFIXES)) {
+    while words.len() > 1 && words.last().is_some_and(|last| SUFFIXES.has(last)) {
         words.pop();
     }
     let (last, earlier) = words.split_last()?;
     let kind = match ending(last, earlier.last().copied()) {
         Some(kind) => kind,
-        None if ends_with(last, "key") || ends_with(last, "token") || is_one_of(last, FACTS) => return None,
+        None if ends_with(last, "key") || ends_with(last, "token") || FACTS.has(last) => return None,
         None => {
             let before = |index: usize| index.checked_sub(1).map(|index| earlier[index]);
-            let kinds =
-                (0..earlier.len()).filter_map(|index| Some((ending(earlier[index], before(index))?, index)));
+            let kinds = (0..earlier.len())
+                .filter(|&index| !is_one_of(earlier[index], &["api"]))
+                .filter_map(|index| Some((ending(earlier[index], before(index))?, index)));
             // `token_for_ann` may hold a token; `key_for_ann` is as vague as `key`.
             let (is_telling, index) = kinds
                 .map(|(kind, index)| (matches!(kind, Kind::Password | Kind::Secret | Kind::Token), index))
@@ -292,8 +296,9 @@ pub fn kind(name: &[u8]) -> Option<Kind> {
     let own = &words[words.len().saturating_sub(3)..];
     let excuses = |word: &&[u8]| is_harmless(word) && (kind != Kind::Secret || !is_one_of(word, &["public"]));
     let is_idempotency = matches!(own, [client, request, _] if is_one_of(client, &["client"]) && is_one_of(request, &["request"]));
-    let is_digest = kind == Kind::Password && own.iter().any(|word| is_one_of(word, &["sha"]));
-    (!own.iter().any(excuses) && !is_digest && !is_idempotency).then_some(kind)
+    let is_about =
+        kind == Kind::Password && own.iter().any(|word| is_one_of(word, &["sha", "label", "prompt", "hint"]));
+    (!own.iter().any(excuses) && !is_about && !is_idempotency).then_some(kind)
 }
 
 /// A name for several credentials.
@@ -305,7 +310,7 @@ pub fn is_plural(name: &[u8]) -> bool {
 
 /// An id, a user, a host or some other fact that is kept beside a credential.
 pub fn is_fact(name: &[u8]) -> bool {
-    words(name).last().is_some_and(|last| is_one_of(last, FACTS)) || words(name).any(is_harmless)
+    words(name).last().is_some_and(|last| FACTS.has(last)) || words(name).any(is_harmless)
 }
 
 pub fn is_session(name: &[u8]) -> bool {
@@ -313,7 +318,7 @@ pub fn is_session(name: &[u8]) -> bool {
 }
 
 pub fn is_harmless(word: &[u8]) -> bool {
-    is_one_of(word, HARMLESS)
+    HARMLESS.has(word)
 }
 
 fn ending(word: &[u8], before: Option<&[u8]>) -> Option<Kind> {
@@ -327,14 +332,14 @@ fn ending(word: &[u8], before: Option<&[u8]>) -> Option<Kind> {
         _ if ends(TOKEN_ENDINGS) => Kind::Token,
         _ if ends(&["token", "key"]) && follows(OTHER_KEYS) => return None,
         _ if is_one_of(word, &["token"]) && before.is_none() => Kind::Maybe,
-        _ if ends(&["token"]) || is_one_of(word, &["pat"]) => Kind::Token,
+        _ if ends(&["token"]) => Kind::Token,
         _ if is_one_of(word, &["key"]) && follows(SECRET_KEY_KINDS) => Kind::Secret,
         _ if is_one_of(word, &["key"]) && follows(KEY_KINDS) => Kind::Token,
         _ if is_one_of(word, &["authorization", "auth", "oauth", "bearer", "basic"]) => Kind::Header,
         _ if is_one_of(word, &["credential", "credentials", "creds", "secrets", "passwords", "sk"]) => {
             Kind::Maybe
         }
-        _ if is_session(word) || is_one_of(word, &["login", "apikeys"]) => Kind::Maybe,
+        _ if is_session(word) || is_one_of(word, &["login", "apikeys", "pat"]) => Kind::Maybe,
         _ if ends(&["keys", "tokens"]) && follows(OTHER_KEYS) => return None,
         _ if ends(&["tokens"]) || ends(&["keys"]) && (follows(KEY_KINDS) || follows(SECRET_KEY_KINDS)) => {
             Kind::Maybe
@@ -342,7 +347,7 @@ fn ending(word: &[u8], before: Option<&[u8]>) -> Option<Kind> {
         _ if ends(&["pubkey", "publickey", "sitekey", "hostkey", "cachekey", "gpgkey", "signingkey"]) => {
             return None;
         }
-        _ if ends(&["key", "keys"]) || is_one_of(word, &["salt"]) && before.is_some() => Kind::Key,
+        _ if ends(&["key", "keys"]) || is_one_of(word, &["salt", "api"]) && before.is_some() => Kind::Key,
         _ => return None,
     })
 }

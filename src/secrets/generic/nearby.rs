@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::assignment::LONGEST_VALUE;
 use super::{name, strings};
-use crate::secrets::bytes::{after, is_blank, is_one_of, is_quote, leading};
+use crate::secrets::bytes::{after, is_blank, is_one_of, is_quote, leading, trailing};
 use crate::secrets::looks::{self, words};
 
 /// From the name to the literal.
@@ -29,7 +29,10 @@ pub fn string(text: &[u8], name: &Range<usize>) -> Option<Range<usize>> {
         let literal = literals.next().filter(|it| it.span.start <= from + WIDEST_GAP)?;
         let mut code = &text[literal.gap];
         if std::mem::take(&mut is_first) {
-            code = without_link(code)?;
+            let is_pair = is_quoted
+                && code.trim_ascii() == b","
+                && matches!(text[..name.start - 1], [.., b'[' | b'(' | b'{']);
+            code = if is_pair { &[] } else { without_link(code)? };
         }
         for &byte in code {
             depth += strings::depth(&[byte]);
@@ -62,29 +65,38 @@ fn without_link(code: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// A key of at least eight bytes, written as `{0x12, 0x34, ...}` on the name's line or from the next one on.
-/// Only the list's first line is read.
+/// A key written as `{0x12, 0x34, ...}`, on the name's line or from the next one on. Only that line of it is read.
 pub fn bytes(text: &[u8], name: &Range<usize>) -> Option<Range<usize>> {
     let head = after(text, name.end, WIDEST_GAP);
-    let length = leading(head, |byte| !b"\n;,0".contains(&byte));
-    let code = &head[..length];
-    (code.iter().any(|byte| b"=:".contains(byte)) && strings::depth(code) > 0).then_some(())?;
-    let start = name.end
-        + length
-        + leading(after(text, name.end + length, WIDEST_GAP), |byte| byte.is_ascii_whitespace());
+    let head = &head[..leading(head, |byte| !b"\n,".contains(&byte))];
+    let opening = head.iter().rposition(|byte| b"[{(".contains(byte))?;
+    head[..opening].iter().any(|byte| b"=:".contains(byte)).then_some(())?;
+    let start = name.end + opening + 1;
+    let start = start + leading(after(text, start, WIDEST_GAP), |byte| byte.is_ascii_whitespace());
     let list = after(text, start, LONGEST_VALUE);
-    let list = &list[..leading(list, |byte| byte.is_ascii_hexdigit() || b"xX, ".contains(&byte))];
-    let list = list.trim_ascii_end().strip_suffix(b",").unwrap_or(list).trim_ascii_end();
-    let digits = list.split(|&byte| byte == b',').map(|item| match item.trim_ascii() {
-        [b'0', b'x' | b'X', high, low] => Some([*high, *low]),
-        _ => None,
-    });
-    let digits = digits.collect::<Option<Vec<_>>>()?.concat();
-    let mut distinct = digits.as_chunks::<2>().0.to_vec();
-    let is_counting = distinct.is_sorted();
-    distinct.sort_unstable();
-    distinct.dedup();
-    let is_key = distinct.len() >= 8 && distinct.len() * 8 >= digits.len() * 3 && !is_counting;
-    (is_key && looks::is_random(&digits) && !looks::is_placeholder(&digits))
-        .then_some(start..start + list.len())
+    let list = &list[..leading(list, |byte| byte.is_ascii_hexdigit() || b"xX, -".contains(&byte))];
+    let list = &list[..list.len() - trailing(list, |byte| b", ".contains(&byte))];
+    let bytes: Vec<u8> = list.split(|&byte| byte == b',').map(byte).collect::<Option<_>>()?;
+    // Lists of small numbers are mostly codes, so only a whole key counts.
+    let shortest = if list.contains(&b'x') { 8 } else { 16 };
+    (bytes.len() >= shortest && are_drawn(&bytes)).then_some(start..start + list.len())
+}
+
+/// Java's are signed.
+fn byte(written: &[u8]) -> Option<u8> {
+    let written = str::from_utf8(written).ok()?.trim();
+    match written.strip_prefix("0x") {
+        Some(digits) => u8::from_str_radix(digits, 16).ok(),
+        None => written.parse().ok().or_else(|| written.parse().ok().map(i8::cast_unsigned)),
+    }
+}
+
+/// Spread over all values, with few repeats and in no order.
+fn are_drawn(bytes: &[u8]) -> bool {
+    let near = bytes.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) <= 17).count();
+    let high = bytes.iter().filter(|byte| !byte.is_ascii()).count();
+    near * 2 < bytes.len()
+        && (1..bytes.len()).contains(&high)
+        && !bytes.is_sorted()
+        && looks::entropy(bytes) > 2.7
 }

@@ -15,12 +15,10 @@ const NEAR: usize = 400;
 const STARTS: &[&str] = &["pk_live_", "pk_test_", "pk.ey", "phc_", "sb_publishable_", "appl_", "goog_"];
 /// A name that holds a vendor and ends in that vendor's word for its public key. Separators do not count.
 const NAMES: &[(&str, &[&str])] = &[
-    (
-        "algolia",
-        &["searchkey", "searchapikey", "searchonlyapikey", "searchonlykey", "appid", "applicationid"],
-    ),
+    ("algolia", &["searchkey", "searchapikey", "appid", "applicationid"]),
     ("docsearch", &["apikey", "appid"]),
-    ("typesense", &["searchkey", "searchapikey", "searchonlyapikey"]),
+    ("typesense", &["searchkey", "searchapikey"]),
+    ("searchonly", &["key"]),
     ("captcha", &["sitekey", "publickey"]),
     ("turnstile", &["sitekey"]),
     ("vapid", &["publickey"]),
@@ -81,7 +79,8 @@ fn is_in_shared_link(lead: &[u8]) -> bool {
     let address = &lead[lead.len() - trailing(lead, |byte| byte.is_ascii_graphic())..];
     let holds = |parts: &[&str]| parts.iter().any(|part| contains(address, part));
     ends_with(address, "token=") && holds(&[".svg?", ".png?", "shields.io/"])
-        || ends_with(address, "key=") && holds(&["docs.google.com/", "spreadsheets.google.com/"])
+        || ends_with(address, "key=")
+            && holds(&["docs.google.com/", "spreadsheets.google.com/", "qq.com/wpa/"])
         || ends_with(address, "pwd=") && holds(&["zoom.us/"])
 }
 

@@ -56,7 +56,8 @@ impl<'a> Setting<'a> {
 
     /// A list of bytes, which [`super::nearby::bytes`] has found random.
     pub fn judge_bytes(&self, span: Range<usize>) -> Option<Candidate> {
-        Some(self.candidate(span, self.kind)).filter(|_| self.kind != Kind::Header)
+        (self.kind != Kind::Header && !contains(&self.text[self.name.clone()], "salt"))
+            .then(|| self.candidate(span, self.kind))
     }
 
     /// A map under a vague name, such as `keys`, holds all sorts of things.
@@ -119,9 +120,18 @@ impl<'a> Setting<'a> {
         let is_outcome = matches!(name, b"PASS" | b"Pass")
             && (link.starts_with(b":") || link.starts_with(b" ") && !link.contains(&b'='))
             && place.file_rules.is_empty();
+        let is_verb = name == b"pass"
+            && !link.contains(&b'=')
+            && matches!(after(text, span.end, 3), [b'"' | b'\'' | b'`', b' ', b'a'..=b'z']);
         // A session id that a test spells out never was one.
-        let is_made_up = place.is_sample && name::is_session(name);
-        is_entry || is_outcome || is_made_up || self.is_digest(span, kind) || self.is_chance(span)
+        let is_made_up = place.is_written_example() && name::is_session(name);
+        is_entry
+            || is_outcome
+            || is_verb
+            || is_made_up
+            || self.is_digest(span, kind)
+            || self.is_fingerprint(span, kind)
+            || self.is_chance(span)
     }
 
     /// Helm charts annotate pods with `checksum/secret`, and a change log cites commits.
@@ -133,6 +143,14 @@ impl<'a> Setting<'a> {
             && (self.text[..self.name.start].ends_with(b"checksum/")
                 || self.place.is_change_log && span.len() == 40 && matches!(kind, Kind::Maybe | Kind::Key)
                 || kind == Kind::Key && is_mentioned() && !contains(lead, "hmac"))
+    }
+
+    /// OpenPGP names a key by 16 or 40 capital hex digits.
+    fn is_fingerprint(&self, span: &Range<usize>, kind: Kind) -> bool {
+        let value = &self.text[span.clone()];
+        matches!(value.len(), 16 | 40)
+            && value.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'))
+            && (kind == Kind::Key || contains(&self.text[self.name.clone()], "signing"))
     }
 
     /// Base85 and other data with many symbols spell `pwd=` sooner or later, amid more of the same.

@@ -66,7 +66,7 @@ const LONGEST_KEY: usize = 344;
 pub fn is_credential(value: &[u8], kind: Kind, place: &Place) -> bool {
     let is_long = |length: usize| value.len() >= length;
     let fits = match kind {
-        _ if !is_long(7) => false,
+        _ if !is_long(6) => false,
         Kind::Password => return is_password(value, place) || is_pin(value, place),
         Kind::Phrase => return is_password(value, place) || !place.is_sample && is_word_list(value, b' '),
         Kind::Header | Kind::Maybe if let Some(is_credential) = judge_login(value, place) => {
@@ -77,9 +77,12 @@ pub fn is_credential(value: &[u8], kind: Kind, place: &Place) -> bool {
             false
         }
         Kind::Secret | Kind::Token if place.is_sample => {
-            is_long(16) && is_generated(value) && !is_made_up(value)
+            (is_long(16) && is_generated(value) || is_long(12) && is_short_draw(value)) && !is_made_up(value)
         }
-        Kind::Secret | Kind::Token => is_long(12) && is_generated(value),
+        Kind::Secret | Kind::Token => {
+            is_long(12) && is_generated(value) || is_long(8) && is_short_draw(value)
+        }
+        Kind::Key if !place.is_sample && is_escaped_key(value) => return true,
         Kind::Header | Kind::Maybe => is_token(value),
         Kind::Key => {
             value.len() <= LONGEST_KEY
@@ -94,10 +97,11 @@ pub fn is_credential(value: &[u8], kind: Kind, place: &Place) -> bool {
 pub fn is_password(value: &[u8], place: &Place) -> bool {
     let fits = match place.is_sample {
         true if value.len() >= 12 => is_generated(value) && !is_made_up(value),
-        true => value.len() >= 8 && is_generated(value) && is_clearly_random(value) && !is_made_up(value),
+        true => value.len() >= 8 && is_short_draw(value) && !is_made_up(value),
         false => {
             value.len() >= 7 && is_chosen(value)
                 || value.len() >= 8 && is_generated(value)
+                || value.len() >= 6 && is_mixed(value) && is_random(value)
                 || is_word_list(value, b'-')
         }
     };
@@ -144,6 +148,22 @@ pub fn is_generated(value: &[u8]) -> bool {
     let is_doubtful = is_in_pieces || !has_digit(value);
     (!is_in_pieces || is_mixed(value))
         && if is_doubtful { is_clearly_random(value) } else { is_random(value) }
+}
+
+/// Too short to be told by its pairs of letters alone.
+fn is_short_draw(value: &[u8]) -> bool {
+    let has_both_cases = value.iter().any(u8::is_ascii_lowercase) && value.iter().any(u8::is_ascii_uppercase);
+    has_both_cases && is_clearly_random(value) && is_generated(value)
+}
+
+/// Random bytes as a language prints them, such as `\x8a3\xf1`.
+fn is_escaped_key(value: &[u8]) -> bool {
+    let high_bytes =
+        value.windows(3).filter(|it| matches!(it, [b'\\', b'x', b'8' | b'9' | b'a'..=b'f' | b'A'..=b'F']));
+    (32..=256).contains(&value.len())
+        && high_bytes.count() >= 4
+        && is_clearly_random(value)
+        && !looks::is_pattern(value)
 }
 
 fn has_digit(value: &[u8]) -> bool {
@@ -224,14 +244,14 @@ fn is_identifier(value: &[u8]) -> bool {
             || is_wordy(value) && !value.ends_with(b"123") && value.len() > 20)
 }
 
-/// An Ethereum address, or under a vague name the fingerprint of an OpenPGP key or the public half of a NATS key.
+/// An Ethereum address, or under a vague name a number or the public half of a NATS key.
 fn is_public_id(value: &[u8], kind: Kind) -> bool {
-    let is_upper = !value.iter().any(u8::is_ascii_lowercase);
     match value {
         [b'0', b'x', digits @ ..] => digits.len() == 40 || kind == Kind::Key && digits.len() <= 16,
-        _ if kind != Kind::Key || !is_upper => false,
-        [b'A' | b'O' | b'U' | b'N', b'A'..=b'D', ..] if value.len() == 56 => true,
-        _ => value.len() == 40 && looks::is_hex(value),
+        [b'A' | b'O' | b'U' | b'N', b'A'..=b'D', ..] if value.len() == 56 => {
+            kind == Kind::Key && !value.iter().any(u8::is_ascii_lowercase)
+        }
+        _ => false,
     }
 }
 

@@ -4,7 +4,7 @@
 //! draws from its own alphabet. Words and names come out below zero; random text gains two or three bits
 //! with each character. `fit.py` counts the costs of ordinary code into `costs.txt`.
 
-use super::{is_uuid, judged};
+use super::{is_hex, is_uuid, judged};
 use crate::secrets::bytes::next_run;
 
 /// In tenths of a bit.
@@ -61,7 +61,13 @@ pub fn is_noise(text: &[u8]) -> bool {
 /// A long name gathers evidence from its abbreviations, so the bar rises with the length.
 fn reaches(value: &[u8], least: Cost, for_each_byte: Cost) -> bool {
     let value = judged(value);
-    is_uuid(value) || evidence(value) >= least.max(for_each_byte * value.len() as Cost)
+    is_uuid(value) || is_varied(value) && evidence(value) >= least.max(for_each_byte * value.len() as Cost)
+}
+
+/// Odd pairs cost as much when a few keys are struck over and over, which no generator does.
+fn is_varied(value: &[u8]) -> bool {
+    let distinct = value.iter().fold(0_u128, |set, byte| set | 1 << (byte % 128)).count_ones() as usize;
+    distinct >= (value.len() / 2).min(if is_hex(value) { 7 } else { 10 })
 }
 
 /// For one generator of the whole value, or for one of each part, as in `key-` and 32 hex digits.

@@ -133,8 +133,6 @@ const DOCUMENTED: &[&str] = &[
     "DaGmWKa4JsXZ",
     "57dce771-afad",
     "e8e1bd300d86",
-    "Q3AM3UQ867SP",
-    "zuf+tfteSlsw",
 ];
 
 /// A stand-in: mostly filler words, repeats and counting, or a key from a vendor's manual.

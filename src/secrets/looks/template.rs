@@ -27,7 +27,7 @@ pub fn is_template(value: &[u8]) -> bool {
         | [b'@', inner @ .., b'@']
         | [b'_', b'_', inner @ .., b'_', b'_']
         | [b'(', inner @ .., b')'] => inner.len() < 8 || !is_random(inner),
-        [b'$', b'{', .., b'}'] | [b'$', b'(', .., b')'] => true,
+        [b'$', b'{', .., b'}'] | [b'$', b'(', .., b')'] | [b'$', b'(', b'(', ..] => true,
         [b'$', name @ ..] => is_variable(name),
         [b'%', verb] => verb.is_ascii_alphabetic(),
         _ => false,

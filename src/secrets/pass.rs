@@ -130,6 +130,8 @@ impl<'a> Pass<'a> {
             _ if is_whole => {}
             Format::Closed(what) if site.depth == 0 => leave_unopened(format!("it is {what}")),
             Format::Closed(what) => leave_unopened(format!("it holds {what}")),
+            // Many formats, such as some for pictures, merely end in something like a zip.
+            Format::AppendedZip => leave_unopened("it ends in a zip that cannot be read".into()),
             Format::Pdf => leave_unopened(
                 "it holds a PDF stream that is encrypted, damaged or packed by an unusual method".into(),
             ),

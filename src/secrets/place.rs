@@ -124,6 +124,12 @@ impl Place {
         }
     }
 
+    /// The same file, at a point where it documents its code.
+    pub fn as_manual(&self) -> Self {
+        let file_rules = self.file_rules.iter().copied().filter(|&rule| RULES[rule].weak).collect();
+        Self { is_sample: true, file_rules, ..*self }
+    }
+
     /// A test or a manual, and not the data that one has recorded.
     pub fn is_written_example(&self) -> bool {
         self.is_sample && (self.is_source || self.is_prose)
@@ -164,11 +170,8 @@ fn is_library(archives: &[u8], path: &[u8]) -> bool {
         is_one_of(extension(archive), PACKAGES)
             || is_versioned && (ends_with(archive, ".tgz") || contains(archive, ".tar."))
     };
-    let is_installed = |path: &[u8]| {
-        // Go and Composer keep a package at least two folders below `vendor`.
-        let mut folders = path.rsplit(|&byte| byte == b'/').enumerate();
-        folders.any(|(below, folder)| LIBRARY_FOLDERS.has(folder) || below > 2 && folder == b"vendor")
-    };
+    let is_installed =
+        |path: &[u8]| path.split(|&byte| byte == b'/').any(|folder| LIBRARY_FOLDERS.has(folder));
 
     is_installed(path)
         || !archives.is_empty()

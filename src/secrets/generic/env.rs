@@ -20,9 +20,11 @@ pub fn values(text: &[u8], place: &Place, found: &mut Vec<Candidate>) {
     if !place.is_env {
         return;
     }
-    let mut start = 0;
+    let (mut start, mut in_armour) = (0, false);
     for line in text.lines_with_terminator() {
-        if let Some(span) = in_line(line) {
+        // Certificates and keys run over many lines, and have a detector of their own.
+        in_armour = (in_armour || line.contains_str("-----BEGIN ")) && !line.contains_str("-----END ");
+        if let Some(span) = in_line(line).filter(|_| !in_armour) {
             found.push(Candidate::builtin(ENV_VALUE, text, start, start + span.start..start + span.end));
         }
 

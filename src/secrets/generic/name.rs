@@ -295,6 +295,9 @@ pub fn kind(name: &[u8]) -> Option<Kind> {
     // Only the last words count, and a framework's `PUBLIC_` prefix does not make a secret harmless.
     let own = &words[words.len().saturating_sub(3)..];
     let excuses = |word: &&[u8]| is_harmless(word) && (kind != Kind::Secret || !is_one_of(word, &["public"]));
+    // A variable such as `POSTMARK_KEY` names a service.
+    let is_service_key = name.ends_with(b"_KEY") && !name.iter().any(u8::is_ascii_lowercase);
+    let kind = if kind == Kind::Key && is_service_key { Kind::Maybe } else { kind };
     let is_idempotency = matches!(own, [client, request, _] if is_one_of(client, &["client"]) && is_one_of(request, &["request"]));
     let is_about =
         kind == Kind::Password && own.iter().any(|word| is_one_of(word, &["sha", "label", "prompt", "hint"]));

@@ -1,5 +1,6 @@
 //! A name that announces a credential, and the judgement of each value that follows it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::assignment::{LONGEST_VALUE, Literal};
@@ -7,7 +8,7 @@ use super::list::Item;
 use super::name::{self, Kind};
 use super::value;
 use crate::secrets::builtin::{self, AUTHORIZATION_HEADER, GENERIC_PASSWORD, GENERIC_SECRET, RULES, Trigger};
-use crate::secrets::bytes::{after, before, contains, is_name, is_one_of, leading, trailing};
+use crate::secrets::bytes::{after, before, contains, ends_with, is_name, is_one_of, leading, trailing};
 use crate::secrets::candidate::Candidate;
 use crate::secrets::looks::{self, is_hex};
 use crate::secrets::place::Place;
@@ -22,23 +23,25 @@ pub struct Setting<'a> {
     text: &'a [u8],
     name: Range<usize>,
     kind: Kind,
-    place: &'a Place,
+    place: Cow<'a, Place>,
 }
 
 impl<'a> Setting<'a> {
     pub fn new(text: &'a [u8], name: Range<usize>, place: &'a Place) -> Option<Self> {
-        Some(Self { kind: name::kind(&text[name.clone()])?, text, name, place })
+        let kind = name::kind(&text[name.clone()])?;
+        let lead = before(text, name.start, 200).trim_ascii_start();
+        let is_documentation = place.is_source && (lead.starts_with(b"* ") || lead.starts_with(b">>> "));
+        let place = if is_documentation { Cow::Owned(place.as_manual()) } else { Cow::Borrowed(place) };
+        Some(Self { text, name, kind, place })
     }
 
     pub fn judge(&self, literal: Literal) -> Option<Candidate> {
-        let Self { text, place, .. } = *self;
+        let (text, place) = (self.text, &*self.place);
         let (kind, span) = without_scheme(text, literal.span.clone())
             .map_or((self.kind, literal.span), |span| (Kind::Header, span));
         let span = self.password_of_login(&span, kind).unwrap_or(span);
         let value = &text[span.clone()];
-        let file_rule =
-            place.file_rules.first().filter(|&&rule| RULES[rule].weak || !self.is_documentation());
-        let is_credential = match file_rule {
+        let is_credential = match place.file_rules.first() {
             Some(&rule) if literal.is_certain && value::is_weak_credential(value, kind, RULES[rule].weak) => {
                 true
             }
@@ -86,7 +89,7 @@ impl<'a> Setting<'a> {
         let value = &self.text[span.clone()];
         let user = leading(value, |byte| is_name(byte) || byte == b'@');
         let is_pair = user > 0 && value.get(user) == Some(&b':') && !value[user + 1..].starts_with(b"/");
-        (is_pair && self.is_login() && !value::is_credential(value, kind, self.place))
+        (is_pair && self.is_login() && !value::is_credential(value, kind, &self.place))
             .then_some(span.start + user + 1..span.end)
             .filter(|password| {
                 !self.text[password.clone()].contains(&b':') && super::literal::is_literal(value)
@@ -97,21 +100,15 @@ impl<'a> Setting<'a> {
     fn is_grouped_key(&self, value: &[u8]) -> bool {
         let mut groups = value.split(|&byte| byte == b' ');
         let width = groups.next().map_or(0, <[u8]>::len);
-        (4..=16).contains(&width) && value.len() >= 32 && groups.all(|group| group.len() == width) && {
+        (2..=32).contains(&width) && value.len() >= 32 && groups.all(|group| group.len() == width) && {
             let joined: Vec<u8> = value.iter().copied().filter(u8::is_ascii_alphanumeric).collect();
-            value::is_credential(&joined, Kind::Key, self.place) && !looks::is_wordy(value)
+            value::is_credential(&joined, Kind::Key, &self.place) && !looks::is_wordy(value)
         }
-    }
-
-    /// In the comment that documents a function, or in an example session.
-    fn is_documentation(&self) -> bool {
-        let lead = before(self.text, self.name.start, 200).trim_ascii_start();
-        self.place.is_source && (lead.starts_with(b"* ") || lead.starts_with(b">>> "))
     }
 
     /// What has the form of a setting and is none.
     fn is_something_else(&self, span: &Range<usize>, kind: Kind) -> bool {
-        let Self { text, place, .. } = *self;
+        let (text, place) = (self.text, &*self.place);
         let (name, link) = (&text[self.name.clone()], &text[self.name.end..span.start]);
         // `auth:5f2c` names an entry in a key-value store, and `PASS: t1` is the outcome of a test.
         let is_entry = link == b":"
@@ -147,10 +144,12 @@ impl<'a> Setting<'a> {
 
     /// OpenPGP names a key by 16 or 40 capital hex digits.
     fn is_fingerprint(&self, span: &Range<usize>, kind: Kind) -> bool {
-        let value = &self.text[span.clone()];
+        let (name, value) = (&self.text[self.name.clone()], &self.text[span.clone()]);
         matches!(value.len(), 16 | 40)
             && value.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'))
-            && (kind == Kind::Key || contains(&self.text[self.name.clone()], "signing"))
+            && (kind == Kind::Key
+                || kind == Kind::Maybe && ends_with(name, "key")
+                || contains(name, "signing"))
     }
 
     /// Base85 and other data with many symbols spell `pwd=` sooner or later, amid more of the same.

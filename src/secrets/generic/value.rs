@@ -69,6 +69,7 @@ pub fn is_credential(value: &[u8], kind: Kind, place: &Place) -> bool {
         _ if !is_long(6) => false,
         Kind::Password => return is_password(value, place) || is_pin(value, place),
         Kind::Phrase => return is_password(value, place) || !place.is_sample && is_word_list(value, b' '),
+        Kind::Secret | Kind::Token | Kind::Key if is_escaped_key(value) => return true,
         Kind::Header | Kind::Maybe if let Some(is_credential) = judge_login(value, place) => {
             return is_credential;
         }
@@ -82,7 +83,7 @@ pub fn is_credential(value: &[u8], kind: Kind, place: &Place) -> bool {
         Kind::Secret | Kind::Token => {
             is_long(12) && is_generated(value) || is_long(8) && is_short_draw(value)
         }
-        Kind::Key if !place.is_sample && is_escaped_key(value) => return true,
+
         Kind::Header | Kind::Maybe => is_token(value),
         Kind::Key => {
             value.len() <= LONGEST_KEY

@@ -98,12 +98,14 @@ impl<'a> Setting<'a> {
 
     /// A key that is shown in groups, to be easier to read.
     fn is_grouped_key(&self, value: &[u8]) -> bool {
-        let mut groups = value.split(|&byte| byte == b' ');
-        let width = groups.next().map_or(0, <[u8]>::len);
-        (2..=32).contains(&width) && value.len() >= 32 && groups.all(|group| group.len() == width) && {
-            let joined: Vec<u8> = value.iter().copied().filter(u8::is_ascii_alphanumeric).collect();
-            value::is_credential(&joined, Kind::Key, &self.place) && !looks::is_wordy(value)
-        }
+        let width = leading(value, |byte| byte.is_ascii_alphanumeric());
+        let is_group = |group: &[u8]| group.len() == width && group.iter().all(u8::is_ascii_alphanumeric);
+        let groups = || value.split(|&byte| byte == b' ');
+        (2..value.len()).contains(&width)
+            && value.len() >= 32
+            && groups().all(is_group)
+            && !looks::is_wordy(value)
+            && value::is_credential(&groups().collect::<Vec<_>>().concat(), Kind::Key, &self.place)
     }
 
     /// What has the form of a setting and is none.

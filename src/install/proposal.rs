@@ -20,7 +20,7 @@ const EXAMPLE_CHECKS: &str = "# [command.checks.test]\n# run = \"make test\"\n";
 
 pub struct Proposal<'a> {
     presets: &'a [&'a str],
-    /// `None` where the workflow asks for no review.
+    /// `None` where the workflow has no use for a review.
     agents: Option<Vec<AgentProgram>>,
     checks: Vec<Check>,
 }
@@ -71,7 +71,8 @@ impl<'a> Proposal<'a> {
                 let usual = candidates.into_iter().find(|usual| usual.fits(project))?;
                 Some(Check { name, is_active: !wants_only_secrets && usual.can_run(), run: usual.run })
             });
-        let agents = (!review_flags(presets).is_empty()).then(AgentProgram::installed);
+        let agents =
+            tables(presets).any(|preset| preset.contains_key("review")).then(AgentProgram::installed);
         Ok(Self { presets, agents, checks: found.collect() })
     }
 

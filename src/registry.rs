@@ -9,6 +9,7 @@ pub const REGISTRY: &[Registration] = &[
     Registration::of::<gates::secret::Secret>(),
     Registration::of::<gates::message::Message>(),
     Registration::of::<expert_panel::Frozen>(),
+    Registration::of::<gates::plan::Plan>(),
     Registration::of::<gates::review::Review>(),
     Registration::of::<sprint_flow::Level>(),
     Registration::of::<sprint_flow::Feedback>(),

@@ -36,6 +36,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             let mut all = report::json::render(&both);
             all["workflows"] = json!(overview.workflows);
             all["phase"] = json!(overview.phase);
+            all["work"] = json!(overview.work);
             all["commit"] = report::json::render(&overview.commit);
             all["push"] = report::json::render(&overview.push);
             all["next"] = json!(next_step(&overview));
@@ -83,6 +84,14 @@ fn table(overview: &Overview) -> String {
     let mut page = Page::new(output::width(std::io::stdout()));
     let phase = overview.phase.as_ref().map(|phase| format!(" ({phase})")).unwrap_or_default();
     page.labelled(DIM, "workflow  ", &format!("{}{phase}", overview.workflows.join(" + ")));
+    for work in &overview.work {
+        let folder = format!("{}/", work.path);
+        let names =
+            Vec::from_iter(work.documents.iter().map(|path| path.strip_prefix(&folder).unwrap_or(path)));
+        page.labelled(DIM, "work      ", &work.path);
+        page.labelled(DIM, "documents ", &names.join(", "));
+        page.labelled(DIM, "tasks     ", &format!("{} of {} done", work.tasks_done, work.tasks));
+    }
     for basis in &overview.commit.judged {
         let mut basis = basis.clone();
         basis.evidence.extend(overview.push.judged.iter().flat_map(|push| push.evidence.clone()));

@@ -38,7 +38,7 @@ impl<'a> Excerpt<'a> {
     pub fn forms(self, text: &str) -> Vec<(String, String)> {
         let wording = || match (Markdown::parse(text), self.section) {
             (page, Some(name)) => {
-                page.sections_called(name).map(|found| found.body.replace(TICK, "")).collect()
+                page.sections_meant(name).iter().map(|found| found.body.replace(TICK, "")).collect()
             }
             (page, None) => page.unticked(),
         };

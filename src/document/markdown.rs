@@ -1,6 +1,7 @@
 //! Markdown as data: its front matter, its sections, its `Label: value` lines and its task boxes.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
@@ -19,6 +20,8 @@ pub struct Markdown<'t> {
     pub sections: Vec<Section>,
     pub labels: Vec<(String, String)>,
     pub tasks: Vec<Task<'t>>,
+    /// Where code and comments are, in order.
+    quoted: Vec<Range<usize>>,
 }
 
 #[derive(Debug, Default)]
@@ -27,6 +30,8 @@ pub struct Section {
     pub level: usize,
     /// Its text with that of its subsections: a line for each paragraph, item or row.
     pub body: String,
+    /// Where its own text is, from its heading's end to the next heading of any level.
+    pub own: Range<usize>,
 }
 
 #[derive(Debug)]
@@ -39,6 +44,8 @@ pub struct Task<'t> {
     pub line: usize,
     /// How many tasks it is nested in.
     pub depth: usize,
+    /// The index of the section that it is in.
+    pub section: usize,
     /// Where the character inside its box is.
     mark: usize,
 }
@@ -53,17 +60,28 @@ pub enum Progress {
 impl<'t> Markdown<'t> {
     pub fn parse(source: &'t str) -> Self {
         let (front_matter, start) = front_matter(source).map_or((None, 0), |(data, end)| (Some(data), end));
-        let sections = vec![Section::default()];
-        let mut page = Self { source, front_matter, sections, labels: Vec::new(), tasks: Vec::new() };
+        let sections = vec![Section { own: start..source.len(), ..Section::default() }];
+        let (labels, tasks, quoted) = Default::default();
+        let mut page = Self { source, front_matter, sections, labels, tasks, quoted };
         let (mut open_sections, mut task_ends) = (vec![0], Vec::new());
         let (mut in_heading, mut in_code, mut line) = (false, false, String::new());
         let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
         for (event, range) in Parser::new_ext(&source[start..], options).into_offset_iter() {
+            let range = start + range.start..start + range.end;
+            let is_quoted = match &event {
+                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
+                    source[range.clone()].trim_start().starts_with("<!--")
+                }
+                other => matches!(other, Event::Code(_) | Event::Start(Tag::CodeBlock(_))),
+            };
+            page.quoted.extend(is_quoted.then(|| range.clone()));
             let text = match &event {
                 Event::Start(Tag::Heading { level, .. }) => {
                     open_sections.retain(|index| page.sections[*index].level < *level as usize);
                     open_sections.push(page.sections.len());
-                    page.sections.push(Section { level: *level as usize, ..Section::default() });
+                    page.sections.last_mut().into_iter().for_each(|last| last.own.end = range.start);
+                    let own = range.end..source.len();
+                    page.sections.push(Section { level: *level as usize, own, ..Section::default() });
                     in_heading = true;
                     continue;
                 }
@@ -76,7 +94,7 @@ impl<'t> Markdown<'t> {
                     continue;
                 }
                 Event::Start(Tag::Item) => {
-                    page.add_task(start + range.start..start + range.end, &mut task_ends);
+                    page.add_task(range, &mut task_ends);
                     "\n"
                 }
                 Event::Text(text) | Event::Code(text) => text,
@@ -98,7 +116,7 @@ impl<'t> Markdown<'t> {
     }
 
     /// Adds the list item at `item`, if it starts with a box. `ends` are those of the tasks around it.
-    fn add_task(&mut self, item: std::ops::Range<usize>, ends: &mut Vec<usize>) {
+    fn add_task(&mut self, item: Range<usize>, ends: &mut Vec<usize>) {
         let bullet = |c: char| c.is_ascii_digit() || "-*+.) \t".contains(c);
         let rest = self.source[item.clone()].trim_start_matches(bullet);
         let progress = match rest.as_bytes() {
@@ -125,6 +143,7 @@ impl<'t> Markdown<'t> {
                 .trim(),
             line: line + self.source[counted_to..mark].matches('\n').count(),
             depth: ends.len(),
+            section: self.sections.len() - 1,
             mark,
         });
         ends.push(item.end);
@@ -141,6 +160,43 @@ impl<'t> Markdown<'t> {
 
     pub fn sections_called(&self, name: &str) -> impl Iterator<Item = &Section> {
         self.sections.iter().filter(move |section| section.is_called(name))
+    }
+
+    /// The sections that `name` means: those with just that heading, else those whose heading holds it,
+    /// less the page's title, which would stand for the whole page.
+    pub fn sections_meant(&self, name: &str) -> Vec<&Section> {
+        let (exact, mut others): (Vec<_>, Vec<_>) = (self.sections_called(name))
+            .partition(|section| section.title.trim().eq_ignore_ascii_case(name.trim()));
+        let has_title = self.sections.iter().filter(|section| section.level == 1).count() == 1;
+        others.retain(|section| section.level > 1 || !has_title);
+        if exact.is_empty() { others } else { exact }
+    }
+
+    /// The sections below the one at `index`, at any depth.
+    pub fn subsections(&self, index: usize) -> &[Section] {
+        let (level, later) = (self.sections[index].level, &self.sections[index + 1..]);
+        &later[..later.iter().take_while(|section| section.level > level).count()]
+    }
+
+    /// Whether the byte at `offset` is in code or a comment, where words are mentioned and not meant.
+    pub fn is_quoted(&self, offset: usize) -> bool {
+        let next = self.quoted.partition_point(|range| range.end <= offset);
+        self.quoted.get(next).is_some_and(|range| range.contains(&offset))
+    }
+
+    /// Each line of `part` of the source that does not start in code or a comment, with where it starts.
+    pub fn lines(&self, part: Range<usize>) -> impl Iterator<Item = (usize, &'t str)> {
+        let placed = self.source[part].lines().map(|line| (self.offset_of(line), line));
+        placed.filter(|(at, line)| !self.is_quoted(at + line.len() - line.trim_start().len()))
+    }
+
+    /// Where `text`, which is a slice of the source, is in it.
+    pub fn span(&self, text: &str) -> Range<usize> {
+        self.offset_of(text)..self.offset_of(text) + text.len()
+    }
+
+    fn offset_of(&self, text: &str) -> usize {
+        text.as_ptr().addr() - self.source.as_ptr().addr()
     }
 
     /// The text with every box open, which is the same however far the work has come.
@@ -170,6 +226,10 @@ impl<'t> Markdown<'t> {
 }
 
 impl Task<'_> {
+    pub fn title(&self) -> &str {
+        self.text.lines().next().unwrap_or_default().trim_end()
+    }
+
     fn data(&self) -> Data {
         Data::map(vec![
             ("state".into(), ["open", "started", "done"][self.progress as usize].into()),
@@ -183,13 +243,17 @@ impl Task<'_> {
 impl Section {
     /// Whether the heading holds `name` as whole words, in any letter case: `## 2. Risks (open)` is `risks`.
     pub fn is_called(&self, name: &str) -> bool {
-        let (title, name) = (self.title.to_lowercase(), name.trim().to_lowercase());
-        let is_edge = |beside: Option<char>| beside.is_none_or(|c| !c.is_ascii_alphanumeric() && c != '-');
-        let stands_alone = |at: usize| {
-            is_edge(title[..at].chars().next_back()) && is_edge(title[at + name.len()..].chars().next())
-        };
-        self.level > 0 && title.match_indices(&name).any(|(at, _)| stands_alone(at))
+        self.level > 0 && has_words(&self.title.to_lowercase(), &name.trim().to_lowercase())
     }
+}
+
+/// Whether `text` holds `words`, and not as part of a longer word.
+pub fn has_words(text: &str, words: &str) -> bool {
+    let is_edge = |beside: Option<char>| beside.is_none_or(|c| !c.is_ascii_alphanumeric() && c != '-');
+    let stands_alone = |at: usize| {
+        is_edge(text[..at].chars().next_back()) && is_edge(text[at + words.len()..].chars().next())
+    };
+    text.match_indices(words).any(|(at, _)| stands_alone(at))
 }
 
 pub fn has_content(text: &str) -> bool {

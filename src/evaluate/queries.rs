@@ -8,7 +8,7 @@ use super::rules::{self, Case};
 use crate::change::{Action, Change, Destination, Stage, Subject};
 use crate::checks::Shell;
 use crate::finding::{Finding, Report};
-use crate::gates::{Kind, Rules};
+use crate::gates::{Kind, Rules, plan};
 use crate::git::{Repo, Staging};
 use crate::policy::{Guard, presets};
 use crate::shared::Shared;
@@ -17,6 +17,8 @@ use crate::shared::Shared;
 pub struct Overview {
     pub workflows: Vec<String>,
     pub phase: Option<String>,
+    /// The work folders that the change implements.
+    pub work: Vec<plan::Summary>,
     /// A commit of what is staged, taken to have code in it.
     pub commit: Report,
     /// A push that ships that commit.
@@ -64,12 +66,13 @@ pub fn status(repo: &Repo) -> Result<Overview> {
     let (change, shipped, rules) =
         (case.change(repo, &shared)?, case.rehearsal_of(Stage::Ship, repo, &shared)?, &case.rules);
     let as_it_is = |change| Evaluation::new(change, rules, &runner, &shared);
-    // The gates report a state that cannot be read.
+    // The gates report a state or a folder that cannot be read.
     let state = as_it_is(&change).context().evidence.state().ok().flatten();
     let phase = state.and_then(|state| Some(rules.progress(state.fields().ok()?).description));
     let mut overview = Overview {
         workflows: rules.policy.settings.presets.clone().unwrap_or_else(|| vec![presets::DEFAULT.to_owned()]),
         phase: phase.map(|phase| crate::secrets::redact(&phase).into_owned()),
+        work: plan::summaries(&as_it_is(&change).context()).unwrap_or_default(),
         commit: rehearse(&change, rules, &shared, |_| true)?,
         push: rehearse(&shipped, rules, &shared, |_| true)?,
         has_code: change.has_code()?,

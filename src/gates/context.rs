@@ -87,7 +87,7 @@ impl Context<'_> {
         Ok(false)
     }
 
-    /// What a rule is judged for: each work folder of this kind if its patterns name one, and else just the change.
+    /// What a rule is judged for: each implemented work folder of this kind if its patterns name one, and else just the change.
     pub fn folders_named_in<'p>(
         &self,
         patterns: impl IntoIterator<Item = &'p String>,
@@ -96,13 +96,8 @@ impl Context<'_> {
         if !patterns.into_iter().any(|pattern| Folder::is_named_in(pattern)) {
             return Ok(vec![None]);
         }
-        Ok(self
-            .evidence
-            .folders()?
-            .into_iter()
-            .filter(|folder| kind.is_none_or(|kind| folder.kind == kind))
-            .map(Some)
-            .collect())
+        let folders = super::plan::implemented(self)?.iter();
+        Ok(folders.filter(|folder| folder.is_of(kind)).cloned().map(Some).collect())
     }
 
     /// Skips a gate for this reason, unless the event brings in one of `documents` that does not parse.

@@ -7,6 +7,7 @@ pub mod command;
 mod context;
 mod loosening;
 pub mod message;
+pub mod plan;
 pub mod policy;
 pub mod review;
 mod rules;

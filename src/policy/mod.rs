@@ -18,6 +18,7 @@ use toml::de::{DeTable, DeValue};
 pub use reviewers::{AgentProgram, Program, Reviewer};
 pub use settings::{Enforcement, Guard, Mode, Purpose, Settings, Signing, Stage, Storage};
 pub use source::{Origin, Source};
+pub use work::{Piece, Requirements, Tasks, WorkKind};
 
 pub use crate::document::{Branches, Paths};
 use exempt::{is_document, is_own_file, is_prose};

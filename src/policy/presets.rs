@@ -15,7 +15,20 @@ macro_rules! presets {
         const TEXTS: &[&str] = &[$(include_str!(concat!("../../presets/", $name, ".toml"))),*];
     };
 }
-presets!("sprint-flow", "secrets", "jj-flow", "expert-panel", "juanjuan", "autospec");
+presets!(
+    "sprint-flow",
+    "secrets",
+    "jj-flow",
+    "expert-panel",
+    "juanjuan",
+    "autospec",
+    "spec-kit",
+    "openspec",
+    "kiro",
+    "superpowers",
+    "gsd",
+    "bmad"
+);
 
 pub const DEFAULT: &str = NAMES[0];
 /// Every policy starts from this one.

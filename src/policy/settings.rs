@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::work::WorkPlaces;
+use super::work::WorkKind;
 use super::{Branches, Paths};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -26,7 +26,7 @@ pub struct Settings {
     /// The JSON file that holds the sprint's `id` and `phase`.
     pub sprint_state: Option<String>,
     /// Each workflow whose pieces of work are folders, under a name of your choice.
-    pub work: BTreeMap<String, WorkPlaces>,
+    pub work: BTreeMap<String, WorkKind>,
     pub exempt: Exempt,
     pub signing: Signing,
     pub guard: Guard,

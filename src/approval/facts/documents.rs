@@ -24,6 +24,8 @@ pub struct Reads {
     own_seals: OnceCell<Vec<Seal>>,
     carried_seal: OnceCell<Option<Seal>>,
     disk_is_other_work: OnceCell<bool>,
+    /// For each view, as seals and the disk may show other folders than the commits do.
+    pub(super) folders: [super::folders::Known; 4],
 }
 
 impl Reads {

@@ -1,6 +1,7 @@
 //! Gathering the facts: the only place that weighs the disk against seals against history.
 
 mod documents;
+mod folders;
 mod scope;
 mod uses;
 mod work;
@@ -11,7 +12,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 pub use documents::Reads;
-pub use work::Folder;
+pub use folders::{Folder, Touch};
 
 use super::decide::decide;
 use super::model::{Approval, Facts, Lapse, Requirement, Scope, Standing, Use};

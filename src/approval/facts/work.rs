@@ -1,44 +1,17 @@
 //! The piece of work that a change belongs to: a folder that it touches, an id in a state file, or else its branch.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::Result;
 
-use super::Evidence;
+use super::{Evidence, Folder};
 use crate::approval::Reliance;
 use crate::approval::model::{Continuation, Requirement, Scope};
 use crate::approval::seal::{Record, Seal};
 use crate::change::{Change, Destination, Stage};
-use crate::document::{Document, find};
+use crate::document::Document;
 use crate::git::Oid;
 use crate::text;
-
-/// A piece of work that is a folder, or one file.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Folder {
-    /// Its table's name under `[work]`.
-    pub kind: String,
-    /// Stays the same when it is archived.
-    pub id: String,
-    pub path: String,
-}
-
-impl Folder {
-    /// `patterns`, with `{work}` and `{id}` standing for this folder.
-    pub fn fill(&self, patterns: &[String]) -> Vec<String> {
-        let (path, id) = (find::literally(&self.path), find::literally(&self.id));
-        patterns.iter().map(|pattern| pattern.replace("{work}", &path).replace("{id}", &id)).collect()
-    }
-
-    pub fn is_named_in(pattern: &str) -> bool {
-        pattern.contains("{work}") || pattern.contains("{id}")
-    }
-
-    fn name(&self) -> String {
-        format!("{} {}", self.kind, self.id)
-    }
-}
 
 fn id_in(state: &Document) -> Option<String> {
     let fields = state.fields().ok()?;
@@ -46,43 +19,6 @@ fn id_in(state: &Document) -> Option<String> {
 }
 
 impl Evidence<'_> {
-    /// The work folders that the change touches, less those that the base has archived.
-    /// Where git ignores them, that is the sealed one, or else the one last written to.
-    pub fn folders(&self) -> Result<Vec<Folder>> {
-        let Change { repo, policy, fork_files, .. } = self.change;
-        let mut found = BTreeMap::new();
-        for (kind, places) in &policy.settings.work {
-            let changed = self.change.deltas()?.iter().map(|delta| delta.path.to_string());
-            let sealed = self.current_seal()?.into_iter().flat_map(|record| record.documents.keys().cloned());
-            let mut paths = Vec::from_iter(changed.filter(|path| places.holding(path).is_some()));
-            paths.extend(sealed.filter(|_| self.view != super::View::Disk));
-            if paths.iter().all(|path| places.holding(path).is_none()) {
-                paths.extend(self.last_written(&places.patterns())?);
-            }
-            for (path, id, is_archived) in paths.iter().filter_map(|path| places.holding(path)) {
-                let has =
-                    |files| anyhow::Ok(repo.has_folder(files, path)? || repo.entry(files, path)?.is_some());
-                // What this change removes, or moves to the archive, is no longer there.
-                if if has(fork_files)? { !is_archived && has(self.change.files())? } else { true } {
-                    let folder = Folder { kind: kind.clone(), id: id.to_owned(), path: path.to_owned() };
-                    found.insert(folder.name(), folder);
-                }
-            }
-        }
-        Ok(found.into_values().collect())
-    }
-
-    /// The newest of the ignored files that `patterns` name.
-    fn last_written(&self, patterns: &[String]) -> Result<Option<String>> {
-        let (Some(top), repo) = (self.workdir(), self.change.repo) else { return Ok(None) };
-        let is_ignored =
-            |pattern: &&String| repo.is_ignored(&pattern.replace(['*', '?'], "0")).unwrap_or(false);
-        let paths = self.paths(&Vec::from_iter(patterns.iter().filter(is_ignored).cloned()))?.into_iter();
-        let written =
-            |path: &String| top.join(path).metadata().ok().filter(|file| file.is_file())?.modified().ok();
-        Ok(paths.max_by_key(written))
-    }
-
     /// The file that names the sprint, where the policy has one.
     pub fn state(&self) -> Result<Option<Rc<Document>>> {
         self.change.policy.settings.sprint_state.as_ref().map_or(Ok(None), |path| self.get(path))

@@ -1,0 +1,237 @@
+//! The work folders that a change touches, and where each of them came from.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+
+use super::{Evidence, View};
+use crate::change::{Change, cached_list};
+use crate::document::{Format, find};
+use crate::git::{Commit, Delta};
+use crate::policy::{Piece, WorkKind};
+
+/// A piece of work that is a folder, or one file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folder {
+    /// Its table's name under `[work]`.
+    pub kind: String,
+    /// Stays the same when it is archived.
+    pub id: String,
+    pub path: String,
+    pub touch: Touch,
+    /// Its files that are kept elsewhere.
+    pub companions: Vec<String>,
+}
+
+/// What a change does to a work folder, with where the base has it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Touch {
+    New,
+    Edited(String),
+    /// To another path, with nothing in it changed.
+    Moved(String),
+}
+
+#[derive(Default)]
+pub(super) struct Known {
+    touched: OnceCell<Vec<Folder>>,
+    implemented: OnceCell<Vec<Folder>>,
+}
+
+impl Folder {
+    /// `patterns`, with `{work}`, `{id}`, `{number}` and `{companion}` standing for this folder's.
+    pub fn fill(&self, patterns: &[String]) -> Vec<String> {
+        let each = |pattern: &String| match self.filled(pattern, find::literally) {
+            filled if filled.contains("{companion}") => self
+                .companions
+                .iter()
+                .map(|path| filled.replace("{companion}", &find::literally(path)))
+                .collect(),
+            filled => vec![filled],
+        };
+        patterns.iter().flat_map(each).collect()
+    }
+
+    /// A step from the policy, as it reads for this folder.
+    pub fn step(&self, fix: &str) -> String {
+        self.filled(fix, str::to_owned)
+    }
+
+    fn filled(&self, text: &str, quote: fn(&str) -> String) -> String {
+        let number = self.id.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
+        text.replace("{work}", &quote(&self.path))
+            .replace("{id}", &quote(&self.id))
+            .replace("{number}", number.trim_end_matches('.'))
+    }
+
+    pub fn is_named_in(pattern: &str) -> bool {
+        ["{work}", "{id}", "{number}", "{companion}"].iter().any(|name| pattern.contains(name))
+    }
+
+    /// Whether it is of this kind, if one is given. `a` also takes in `a-b`.
+    pub fn is_of(&self, kind: Option<&str>) -> bool {
+        kind.is_none_or(|kind| {
+            self.kind.strip_prefix(kind).is_some_and(|r| r.is_empty() || r.starts_with('-'))
+        })
+    }
+
+    /// Where the base has this file of the folder, if it has the folder.
+    pub fn in_base(&self, path: &str) -> Option<String> {
+        let (Touch::Edited(origin) | Touch::Moved(origin)) = &self.touch else { return None };
+        Some(path.strip_prefix(&self.path).map_or_else(|| path.to_owned(), |rest| format!("{origin}{rest}")))
+    }
+
+    pub(super) fn name(&self) -> String {
+        format!("{} {}", self.kind, self.id)
+    }
+}
+
+impl<'a> Evidence<'a> {
+    /// The work folders whose documents the change touches, less those that the base has archived.
+    /// Where git ignores them, that is the sealed one, or else the one last written to.
+    pub fn folders(&self) -> Result<&'a [Folder]> {
+        cached_list(&self.reads.folders[self.view as usize].touched, || {
+            let (kinds, mut found) = (&self.change.policy.settings.work, Vec::new());
+            for (name, kind) in kinds {
+                found.extend(self.tracked_folders(name, kind)?);
+                found.extend(self.sealed_folders(name, kind)?);
+            }
+            for (name, kind) in if found.is_empty() { Some(kinds) } else { None }.into_iter().flatten() {
+                found.extend(self.last_written(name, kind)?);
+            }
+            found.sort_by(|a, b| (&a.kind, &a.path).cmp(&(&b.kind, &b.path)));
+            found.dedup_by(|a, b| (&a.kind, &a.path) == (&b.kind, &b.path));
+            Ok(found)
+        })
+    }
+
+    /// Keeps the choice of the folders that the change implements, which every rule asks for.
+    pub fn implemented(&self, choose: impl FnOnce() -> Result<Vec<Folder>>) -> Result<&'a [Folder]> {
+        cached_list(&self.reads.folders[self.view as usize].implemented, choose)
+    }
+
+    /// The open work folders that a shipped commit touched, and that are still there.
+    pub fn folders_of(&self, commit: &Commit) -> Result<Vec<Folder>> {
+        let Change { repo, policy, .. } = self.change;
+        let deltas =
+            repo.diff(&repo.snapshot(commit.parents.first().copied())?, &repo.snapshot(commit.id)?)?;
+        let mut found = Vec::new();
+        for (name, kind) in &policy.settings.work {
+            let paths = Vec::from_iter(deltas.iter().map(|delta| delta.path.to_string()));
+            let pieces = paths.iter().filter_map(|path| kind.holding(path)).map(|piece| (piece.path, piece));
+            for piece in BTreeMap::from_iter(pieces).into_values() {
+                if !piece.is_archived && self.holds(self.change.files(), piece.path)? {
+                    found.push(self.folder(name, kind, piece, Touch::Edited(piece.path.to_owned()))?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn tracked_folders(&self, name: &str, kind: &WorkKind) -> Result<Vec<Folder>> {
+        let mut pieces: BTreeMap<&str, (Piece<'_>, Vec<&Delta>)> = BTreeMap::new();
+        // Where each removed page was, by its content, and each folder that lost a file, by its id.
+        let (mut removed_pages, mut removed_ids) = (HashMap::new(), HashMap::new());
+        for delta in self.change.deltas()? {
+            let Ok(path) = str::from_utf8(&delta.path) else { continue };
+            let Some(piece) = kind.holding(path).filter(|_| !self.change.is_code(delta)) else { continue };
+            pieces.entry(piece.path).or_insert((piece, Vec::new())).1.push(delta);
+            if let (Some(old), None) = (delta.old, delta.new) {
+                removed_ids.insert(piece.id, piece.path);
+                removed_pages.extend((Format::of(path) == Format::Markdown).then_some((old.id, piece.path)));
+            }
+        }
+        let mut found = Vec::new();
+        for (piece, deltas) in pieces.values() {
+            let is_page = |delta: &&&Delta| delta.path.ends_with(b".md");
+            let sources =
+                Vec::from_iter(deltas.iter().filter(is_page).map(|delta| removed_pages.get(&delta.new?.id)));
+            let touch = if self.holds(&self.change.fork_files, piece.path)? {
+                let is_left = deltas.iter().any(|delta| delta.new.is_some());
+                if piece.is_archived || !(is_left || self.holds(self.change.files(), piece.path)?) {
+                    continue;
+                }
+                Touch::Edited(piece.path.to_owned())
+            } else {
+                match removed_ids.get(piece.id).or(sources.iter().copied().flatten().next()) {
+                    Some(origin) if sources.iter().all(Option::is_some) => Touch::Moved((*origin).to_owned()),
+                    Some(origin) => Touch::Edited((*origin).to_owned()),
+                    None => Touch::New,
+                }
+            };
+            found.push(self.folder(name, kind, *piece, touch)?);
+        }
+        Ok(found)
+    }
+
+    fn sealed_folders(&self, name: &str, kind: &WorkKind) -> Result<Vec<Folder>> {
+        let seal = if self.view == View::Disk { None } else { self.current_seal()? };
+        let paths = seal.into_iter().flat_map(|record| record.documents.keys());
+        paths.filter_map(|path| self.ignored_folder(name, kind, path).transpose()).collect()
+    }
+
+    /// The folder with the newest ignored file, unless that file has shipped as it is.
+    fn last_written(&self, name: &str, kind: &WorkKind) -> Result<Option<Folder>> {
+        let (Some(top), repo) = (self.workdir(), self.change.repo) else { return Ok(None) };
+        let mut patterns = kind.patterns();
+        patterns.retain(|pattern| repo.is_ignored(&pattern.replace(['*', '?'], "0")).unwrap_or(false));
+        let written = |path: &String| top.join(path).metadata().ok().filter(|f| f.is_file())?.modified().ok();
+        let paths = self.paths(&patterns)?.into_iter().filter(|path| kind.holding(path).is_some());
+        let Some(path) = paths.max_by_key(written) else { return Ok(None) };
+        let Some(copy) = self.ignored_copy(&path)? else { return Ok(None) };
+        let is_old = self.shipped_version(&path)?.is_some_and(|shipped| {
+            shipped.text == copy.text && self.change.policy.settings.mode != crate::policy::Mode::Trunk
+        });
+        if is_old { Ok(None) } else { self.ignored_folder(name, kind, &path) }
+    }
+
+    fn ignored_folder(&self, name: &str, kind: &WorkKind, path: &str) -> Result<Option<Folder>> {
+        let Some(piece) = kind.holding(path) else { return Ok(None) };
+        let touch = self.shipped_version(path)?.map_or(Touch::New, |_| Touch::Edited(piece.path.to_owned()));
+        self.folder(name, kind, piece, touch).map(Some)
+    }
+
+    fn folder(&self, name: &str, kind: &WorkKind, piece: Piece<'_>, touch: Touch) -> Result<Folder> {
+        let companions = if kind.companions.is_empty() { Vec::new() } else { self.companions(kind, piece)? };
+        let (id, path) = (piece.id.to_owned(), piece.path.to_owned());
+        Ok(Folder { kind: name.to_owned(), id, path, touch, companions })
+    }
+
+    fn companions(&self, kind: &WorkKind, piece: Piece<'_>) -> Result<Vec<String>> {
+        let mut named = Vec::new();
+        if let Some(page) = self.get(piece.path)? {
+            for pattern in &kind.companions {
+                let (folder, _) = pattern.rsplit_once('/').unwrap_or_default();
+                // A link may be relative, so only the folder's own name is looked for.
+                let lead = format!("{}/", folder.rsplit('/').next().unwrap_or_default());
+                for (at, _) in page.text.match_indices(&lead) {
+                    let mut name = page.text[at + lead.len()..]
+                        .split(|c: char| c.is_whitespace() || "`'\"()[]<>,;#*/".contains(c));
+                    let path = find::join(folder, name.next().unwrap_or_default().trim_end_matches('.'));
+                    if kind.is_companion(&path) && !named.contains(&path) && self.get(&path)?.is_some() {
+                        named.push(path);
+                    }
+                }
+            }
+        }
+        let has_id = |path: &String| {
+            let name = path.rsplit('/').next().unwrap_or_default();
+            name.contains(&format!("-{}-", piece.id)) || name.contains(&format!("-{}.", piece.id))
+        };
+        let written = self.change.deltas()?.iter().filter(|delta| delta.new.is_some());
+        let mut written = Vec::from_iter(written.map(|delta| delta.path.to_string()));
+        written.retain(|path| kind.is_companion(path));
+        if named.is_empty() {
+            named.extend(written.iter().filter(|path| has_id(path)).cloned());
+        }
+        for pattern in if named.is_empty() { &kind.companions[..] } else { &[] } {
+            named.extend(self.matches(pattern)?.into_iter().filter(has_id));
+        }
+        Ok(if named.is_empty() { written } else { named })
+    }
+
+    fn holds(&self, files: &crate::git::Snapshot, path: &str) -> Result<bool> {
+        Ok(self.change.repo.entry(files, path)?.is_some() || self.change.repo.has_folder(files, path)?)
+    }
+}

@@ -1,0 +1,82 @@
+//! Which of the work folders that a change touches it implements. It may draft, touch up or move others.
+
+use anyhow::Result;
+
+use super::tasks::TaskList;
+use crate::approval::{Folder, Touch};
+use crate::change::Stage;
+use crate::gates::Context;
+use crate::gates::artifact::Artifacts;
+use crate::policy::Mode;
+
+/// How far back on a trunk an unfinished piece of work is looked for.
+const TRUNK_COMMITS: usize = 100;
+
+/// How clearly a change shows that it implements a folder, the clearest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sign {
+    TicksTasks,
+    AddsItWithTasks,
+    WritesInIt,
+    TouchesUpFinished,
+    MovesIt,
+}
+
+/// Every folder whose tasks the change ticks. Failing that, of those with the clearest sign, the readiest.
+pub fn implemented<'a>(cx: &Context<'a>) -> Result<&'a [Folder]> {
+    cx.evidence.implemented(|| {
+        let touched = cx.evidence.folders()?;
+        if touched.is_empty() {
+            return unfinished_on_trunk(cx);
+        }
+        let clearest = least(touched.to_vec(), |folder| sign(cx, folder))?;
+        if clearest.len() == 1 || sign(cx, &clearest[0])? == Sign::TicksTasks {
+            return Ok(clearest);
+        }
+        least(clearest, |folder| Ok((shortfall(cx, folder)?, cx.evidence.reviews(Some(folder))?.is_empty())))
+    })
+}
+
+fn least<K: Ord>(folders: Vec<Folder>, key: impl Fn(&Folder) -> Result<K>) -> Result<Vec<Folder>> {
+    if folders.len() == 1 {
+        return Ok(folders);
+    }
+    let keys = folders.iter().map(key).collect::<Result<Vec<K>>>()?;
+    let lowest = keys.iter().min();
+    Ok(folders.into_iter().zip(&keys).filter(|(_, key)| Some(*key) == lowest).map(|(f, _)| f).collect())
+}
+
+fn sign(cx: &Context<'_>, folder: &Folder) -> Result<Sign> {
+    let list = TaskList::read(cx, folder)?;
+    Ok(match folder.touch {
+        Touch::Moved(_) => Sign::MovesIt,
+        _ if list.tasks.iter().any(|task| task.is_ticked_now) => Sign::TicksTasks,
+        _ if list.tasks.is_empty() => Sign::WritesInIt,
+        Touch::New => Sign::AddsItWithTasks,
+        _ if list.open().next().is_none() => Sign::TouchesUpFinished,
+        _ => Sign::WritesInIt,
+    })
+}
+
+fn shortfall(cx: &Context<'_>, folder: &Folder) -> Result<(usize, usize)> {
+    cx.rules.gate::<Artifacts>().map_or(Ok((0, 0)), |artifacts| artifacts.shortfall(cx, folder))
+}
+
+/// On a trunk a plan is pushed before its code, so the latest one lasts while it has open tasks or owes a document.
+fn unfinished_on_trunk(cx: &Context<'_>) -> Result<Vec<Folder>> {
+    let change = cx.change;
+    if change.policy.settings.mode != Mode::Trunk || change.stage == Stage::Ship {
+        return Ok(Vec::new());
+    }
+    for commit in change.repo.first_parents(change.fork).take(TRUNK_COMMITS) {
+        // A shallow clone's history ends early.
+        let Ok(folders) = commit.and_then(|commit| cx.evidence.folders_of(&commit)) else { break };
+        for folder in folders {
+            let list = TaskList::read(cx, &folder)?;
+            if list.open().next().is_some() || (!list.tasks.is_empty() && shortfall(cx, &folder)?.1 > 0) {
+                return Ok(vec![folder]);
+            }
+        }
+    }
+    Ok(Vec::new())
+}

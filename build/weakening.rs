@@ -10,8 +10,18 @@ use toml::{Table, Value};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const FOLDER: &str = "src/weakening/rules";
-const KEYS: [&str; 9] =
-    ["role", "files", "outside_tests", "place", "keywords", "pattern", "only_existing", "yes", "no"];
+const KEYS: [&str; 10] = [
+    "role",
+    "files",
+    "outside_tests",
+    "place",
+    "keywords",
+    "pattern",
+    "only_existing",
+    "except",
+    "yes",
+    "no",
+];
 
 pub fn generate() -> Result<()> {
     println!("cargo::rerun-if-changed={FOLDER}");
@@ -101,11 +111,12 @@ fn rule_source(id: &str, rule: &Value) -> Result<String> {
     };
     Ok(format!(
         "Rule {{ id: {id:?}, role: Role::{}, scope: Scope::{scope}, place: Place::{}, keywords: &{:?}, \
-         pattern: {:?}, only_existing: {} }}",
+         pattern: {:?}, only_existing: {}, except: &{:?} }}",
         variant(role),
         variant(text(rule, "place").unwrap_or(usual_place)),
         list(rule, "keywords"),
         required("pattern")?,
         flag(rule, "only_existing"),
+        list(rule, "except"),
     ))
 }

@@ -10,6 +10,7 @@ mod program;
 mod refs;
 pub mod settings;
 mod snapshot;
+mod staged_blobs;
 mod tree_id;
 mod work_tree;
 

@@ -28,7 +28,8 @@ pub struct Tag {
 
 impl Repo {
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
-        self.fetching(id, || Ok(self.inner.odb()?.read(id)?.data().to_vec()))
+        let read = || self.fetching(id, || Ok(self.inner.odb()?.read(id)?.data().to_vec()));
+        super::staged_blobs::get(id).map_or_else(read, Ok)
     }
 
     /// An object's size, without reading it.

@@ -7,17 +7,15 @@ use foldhash::HashSet;
 
 use super::cases::Case;
 use super::file::Mark;
-use super::likeness::{Pairing, Phrases, unformatted, words};
+use super::likeness::{Pairing, Phrases, Written, calls, unformatted, words};
 use super::removed_code::LazyRemovedCode;
-use super::suite::REWRITTEN;
 use super::{Kind, Role, Weakening};
 use crate::text;
 
 /// The share of its words that an edited assertion keeps.
 const EDITED: f64 = 0.6;
-/// The [`growth`] at which a test counts as having merged its assertions: into edited ones, and into new ones.
-const MERGED_INTO_EDITED: f64 = 0.9;
-const MERGED_INTO_NEW: f64 = 0.4;
+/// The words that a test gains, for each word of its lost assertions, when it merges them into others.
+const MERGED: f64 = 0.4;
 
 /// How much an assertion says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,18 +34,22 @@ struct Statement<'a> {
 }
 
 pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -> Result<Vec<Weakening>> {
-    let (mut found, mut added, mut differences) = (Vec::new(), Phrases::default(), Vec::new());
+    let (mut found, mut added, mut differences) = (Vec::new(), Written::default(), Vec::new());
+    let mut gaining_helpers = HashSet::default();
     for new in &cases.new {
         let statements = statements(new)?;
         if statements.iter().all(|statement| statement.strength() == Strength::Trivial) {
             found.extend(statements.first().map(|statement| made_trivial(new, statement)));
         }
-        statements.iter().for_each(|statement| added.add(Phrases::of(statement.code())));
+        statements.iter().for_each(|statement| added.add(new.version.file, statement.code()));
     }
     for (old, new) in cases.pairs.iter().filter(|(old, new)| !new.is_as(old)) {
         let mut difference = Pairing::new(statements(old)?, statements(new)?);
         difference.by(|statement| Some(unformatted(statement.code()))).pairs.clear();
-        difference.new.iter().for_each(|statement| added.add(Phrases::of(statement.code())));
+        difference.new.iter().for_each(|statement| added.add(new.version.file, statement.code()));
+        if new.name.is_none() && difference.new.iter().any(Statement::is_exact) {
+            gaining_helpers.insert(new.version.file);
+        }
         differences.push((old, new, difference));
     }
     for (old, new, difference) in &mut differences {
@@ -62,15 +64,16 @@ pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -
         let gained = |strength| difference.new.iter().find(|statement| statement.strength() == strength);
         let is_loosened = falls(Strength::Exact)
             && gained(Strength::Exact).is_none()
-            && difference.old.iter().all(|statement| statement.strength() == Strength::Exact);
+            && difference.old.iter().all(Statement::is_exact);
         let stand_in = (gained(Strength::Trivial).filter(|_| falls(Strength::Loose)))
             .or_else(|| gained(Strength::Loose).filter(|_| is_loosened));
         if let Some(statement) = stand_in {
             found.push(made_trivial(new, statement));
         } else if falls(Strength::Loose) && !is_recast(new, difference) {
+            let has_delegated =
+                new.name.is_some() && gaining_helpers.contains(&new.version.file) && calls_more(old, new);
             let gone = unexplained(old, &difference.old, &added, removed_code)?;
-            let allowance = difference.new.len() + removed_code.get()?.allowance_for(old.version);
-            found.extend((gone.len() > allowance).then(|| removed(new, gone)));
+            found.extend((!has_delegated && gone.len() > difference.new.len()).then(|| removed(new, gone)));
         }
     }
     Ok(found)
@@ -78,26 +81,23 @@ pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -
 
 /// Whether the test now says in fewer assertions what it said in more, as a snapshot or a table of cases does.
 fn is_recast(case: &Case<'_>, difference: &Pairing<Statement<'_>>) -> bool {
-    if difference.new.iter().any(|statement| statement.strength() == Strength::Exact) {
-        growth(case, difference) >= MERGED_INTO_NEW
-    } else {
-        !difference.pairs.is_empty() && growth(case, difference) >= MERGED_INTO_EDITED
-    }
-}
-
-/// The words that a test gains for each word of its lost assertions, apart from those that are only edited.
-fn growth(case: &Case<'_>, difference: &Pairing<Statement<'_>>) -> f64 {
     let length = |statement: &Statement<'_>| words(statement.code()).count();
     let edited: usize = difference.pairs.iter().map(|(old, _)| length(old)).sum();
-    let gained = if case.name.is_some() { case.words_changed().saturating_sub(edited) } else { 0 };
-    gained as f64 / difference.old.iter().map(length).sum::<usize>() as f64
+    let lost: usize = difference.old.iter().map(length).sum();
+    (edited > 0 || difference.new.iter().any(Statement::is_exact))
+        && case.words_changed().saturating_sub(edited) as f64 >= MERGED * lost as f64
+}
+
+fn calls_more(old: &Case<'_>, new: &Case<'_>) -> bool {
+    let before: HashSet<&[u8]> = calls(old.code()).collect();
+    calls(new.code()).any(|name| !before.contains(name))
 }
 
 /// Of the assertions that `case` has lost, those that went neither elsewhere nor with their code or their helper.
 fn unexplained(
     case: &Case<'_>,
     lost: &[Statement<'_>],
-    added: &Phrases,
+    added: &Written,
     removed_code: &LazyRemovedCode<'_>,
 ) -> Result<Vec<String>> {
     let helpers =
@@ -105,10 +105,9 @@ fn unexplained(
     let with_helper: HashSet<usize> = helpers.iter().filter_map(Mark::hunk).collect();
     let (removed, mut quotes) = (removed_code.get()?, Vec::new());
     for statement in lost {
-        let is_explained = Phrases::of(statement.code()).share_in(added) >= REWRITTEN
+        let is_explained = added.restates(case.version.file, statement.code())
             || statement.mark.hunk().is_some_and(|hunk| with_helper.contains(&hunk))
-            || removed.is_named_in(statement.code())
-            || removed.is_described_by(statement.code());
+            || removed.explains(statement.code(), statement.code());
         quotes.extend((!is_explained).then(|| statement.quote()));
     }
     Ok(quotes)
@@ -148,6 +147,10 @@ impl Statement<'_> {
             (Role::Trivial, true) => Strength::Loose,
             _ => Strength::Exact,
         }
+    }
+
+    fn is_exact(&self) -> bool {
+        self.strength() == Strength::Exact
     }
 
     fn quote(&self) -> String {

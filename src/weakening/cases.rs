@@ -104,7 +104,7 @@ impl<'a> Case<'a> {
     pub fn marks(&self, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
         let mut marks = Vec::new();
         for part in &self.parts {
-            marks.extend(self.version.marks_in(part.clone(), |rule| roles.contains(&rule.role))?);
+            marks.extend(self.version.marks_from(part, roles)?);
         }
         Ok(marks)
     }
@@ -132,6 +132,11 @@ impl<'a> Case<'a> {
         let hunks = self.version.hunks[self.version.hunks_in(&self.span)].iter();
         let inside = hunks.map(|hunk| hunk.start.max(self.span.start)..hunk.end.min(self.span.end));
         inside.map(|part| words(self.version.code(&part)).count()).sum()
+    }
+
+    /// Its file and its first hunk, which are the same for what the change writes in its place.
+    pub fn place(&self) -> (usize, usize) {
+        (self.version.file, self.version.hunks_in(&self.span).start)
     }
 
     /// For a message.
@@ -172,5 +177,6 @@ fn is_annotation(version: &Version<'_>, line: &Range<usize>, indent: usize) -> b
 }
 
 pub fn is_bare_return(line: &[u8]) -> bool {
-    matches!(line.trim_ascii(), b"return" | b"return;")
+    let code = line.split(|byte| b";#/".contains(byte)).next().unwrap_or_default();
+    matches!(code.trim_ascii(), b"return" | b"return None" | b"return Ok(())" | b"if (true) return" | b"next")
 }

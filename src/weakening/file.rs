@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, InternedInput};
-use regex::bytes::Captures;
+use regex_automata::util::captures::Captures;
 
 use super::likeness::{Pairing, unformatted};
 use super::rule::{Language, Matcher, Place, Role, Rule, Rulebook, file_name, is_named};
@@ -17,6 +17,8 @@ use crate::text;
 /// No more of a line is compared or shown, which keeps the work on minified code linear.
 const LONGEST_EXCERPT: usize = 400;
 const LONGEST_QUOTE: usize = 100;
+/// The ends that two versions share are compared so many bytes at a time.
+const BLOCK: usize = 128;
 
 /// One path's content before and after; `None` where that side lacks it.
 #[derive(Debug, Clone)]
@@ -106,10 +108,10 @@ fn hunks(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
         return [(0..old.len(), 0..new.len())].into_iter().unzip();
     }
     // Most edits touch a small part of a file, and the lines before and after it need not be hashed.
-    let same = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let same = common_length(old.as_bytes().chunks(BLOCK), new.as_bytes().chunks(BLOCK));
     let start = old.as_bytes()[..same].rfind_byte(b'\n').map_or(0, |line_end| line_end + 1);
     let (old, new) = (&old[start..], &new[start..]);
-    let same = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
+    let same = common_length(old.as_bytes().rchunks(BLOCK), new.as_bytes().rchunks(BLOCK));
     let end = old.as_bytes()[old.len() - same..].find_byte(b'\n').map_or(0, |line_end| same - line_end - 1);
     let (old, new) = (&old[..old.len() - end], &new[..new.len() - end]);
     let offsets = |text: &str| -> Vec<usize> {
@@ -124,6 +126,10 @@ fn hunks(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
     let (before, after) = (offsets(old), offsets(new));
     let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(old, new));
     diff.hunks().map(|hunk| (bytes(&before, hunk.before), bytes(&after, hunk.after))).unzip()
+}
+
+fn common_length<'t>(old: impl Iterator<Item = &'t [u8]>, new: impl Iterator<Item = &'t [u8]>) -> usize {
+    old.zip(new).take_while(|(old, new)| old == new).map(|(block, _)| block.len()).sum()
 }
 
 impl<'a> Version<'a> {
@@ -190,17 +196,20 @@ impl<'a> Version<'a> {
     /// The matches in changed lines of the rules in these roles.
     pub fn changed_marks(&'a self, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
         let mut marks = Vec::new();
-        for hunk in self.hunks.iter().filter(|hunk| !hunk.is_empty()) {
-            // A match may run on into the lines that follow.
-            let reach = self.text.as_bytes()[hunk.end..]
-                .iter()
-                .take(LONGEST_EXCERPT)
-                .rposition(|byte| *byte == b'\n');
-            let is_wanted =
-                |rule: &Rule<'_>| roles.contains(&rule.role) && rule.has_keyword_in(&self.text[hunk.clone()]);
-            let found = self.marks_in(hunk.start..hunk.end + reach.unwrap_or(0), is_wanted)?;
-            marks.extend(found.into_iter().filter(|mark| mark.span.start < hunk.end));
+        for hunk in &self.hunks {
+            marks.extend(self.marks_from(hunk, roles)?);
         }
+        Ok(marks)
+    }
+
+    /// The matches that start in these whole lines, and may run on into those that follow.
+    pub fn marks_from(&'a self, lines: &Range<usize>, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
+        let after = &self.text.as_bytes()[lines.end..self.text.len().min(lines.end + LONGEST_EXCERPT)];
+        let is_wanted =
+            |rule: &Rule<'_>| roles.contains(&rule.role) && rule.has_keyword_in(&self.text[lines.clone()]);
+        let mut marks =
+            self.marks_in(lines.start..lines.end + after.rfind_byte(b'\n').unwrap_or(0), is_wanted)?;
+        marks.retain(|mark| mark.span.start < lines.end);
         Ok(marks)
     }
 
@@ -209,7 +218,7 @@ impl<'a> Version<'a> {
     }
 
     /// The matches in these whole lines, in order.
-    pub fn marks_in(
+    fn marks_in(
         &'a self,
         lines: Range<usize>,
         is_wanted: impl Fn(&Rule<'_>) -> bool,
@@ -218,11 +227,8 @@ impl<'a> Version<'a> {
         for matcher in &self.matchers {
             let rule = matcher.rule;
             if is_wanted(rule) && rule.has_keyword_in(&self.text[lines.clone()]) {
-                let haystack = match rule.place {
-                    Place::Comment | Place::Anywhere => &self.text.as_bytes()[lines.clone()],
-                    Place::Code | Place::CodeOrString => self.code(&lines),
-                };
-                let found = matcher.regex()?.captures_iter(haystack);
+                let haystack = self.searched_by(rule, &lines);
+                let found = matcher.regex(haystack.len())?.captures_iter(haystack);
                 marks.extend(found.filter_map(|found| self.mark(rule, &found, lines.start)));
             }
         }
@@ -230,18 +236,28 @@ impl<'a> Version<'a> {
         Ok(marks)
     }
 
-    fn mark(&'a self, rule: &'a Rule<'a>, found: &Captures<'_>, offset: usize) -> Option<Mark<'a>> {
-        let whole = found.get(0)?;
-        let start = offset + whole.end() - whole.as_bytes().trim_ascii_start().len();
-        let span = start..start + whole.as_bytes().trim_ascii().len();
+    fn searched_by(&self, rule: &Rule<'_>, range: &Range<usize>) -> &[u8] {
+        match rule.place {
+            Place::Comment | Place::Anywhere => &self.text.as_bytes()[range.clone()],
+            Place::Code | Place::CodeOrString => self.code(range),
+        }
+    }
+
+    fn mark(&'a self, rule: &'a Rule<'a>, found: &Captures, offset: usize) -> Option<Mark<'a>> {
+        let whole = found.get_match()?.span().offset(offset).range();
+        let matched = self.searched_by(rule, &whole);
+        let start = whole.end - matched.trim_ascii_start().len();
+        let span = start..start + matched.trim_ascii().len();
         let is_in_place = match (rule.place, self.lexed().classes[span.clone()].first()?) {
             (Place::Code, class) => *class == Class::Code,
             (Place::Comment, class) => *class == Class::Comment,
             (Place::CodeOrString | Place::Anywhere, _) => true,
         };
-        let side = |name| found.name(name).map(|side| side.as_bytes().trim_ascii());
-        let group = |name| found.name(name).map(|group| offset + group.start()..offset + group.end());
-        (is_in_place && side("left") == side("right")).then(|| Mark {
+        let group = |name| found.get_group_by_name(name).map(|group| group.offset(offset).range());
+        let side = |name| group(name).map(|side| self.searched_by(rule, &side).trim_ascii());
+        let is_excepted =
+            side("name").is_some_and(|name| rule.except.iter().any(|word| word.as_bytes() == name));
+        (is_in_place && !is_excepted && side("left") == side("right")).then(|| Mark {
             rule,
             version: self,
             span,

@@ -22,6 +22,12 @@ pub fn terms(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
         .map(|part| part.strip_suffix(b"s").unwrap_or(part).to_ascii_lowercase())
 }
 
+/// The name before each opening parenthesis.
+pub fn calls(code: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let callers = code.split_inclusive(|byte| *byte == b'(').filter(|part| part.ends_with(b"("));
+    callers.filter_map(|part| words(part).last())
+}
+
 /// Only the letters and digits, in lower case, so that `fail_under` and `failUnder` are one name.
 pub fn plain(text: &str) -> String {
     text.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -58,6 +64,12 @@ impl Phrases {
         Self(words(text).map(|word| FixedState::default().hash_one((word, salt))).collect())
     }
 
+    /// The same, without the words that any test has.
+    pub fn of_telling_words(text: &[u8], salt: usize) -> Self {
+        let telling = words(text).filter(|word| !is_boilerplate(word));
+        Self(telling.map(|word| FixedState::default().hash_one((word, salt))).collect())
+    }
+
     pub fn count(&self) -> usize {
         self.0.len()
     }
@@ -77,6 +89,30 @@ impl Phrases {
     /// The share of these that `other` has too.
     pub fn share_in(&self, other: &Self) -> f64 {
         self.count_in(other) as f64 / self.count().max(1) as f64
+    }
+}
+
+/// Code that a change writes, in which what it deletes may live on.
+#[derive(Default)]
+pub struct Written {
+    phrases: Phrases,
+    /// Salted with their file.
+    words: Phrases,
+}
+
+impl Written {
+    const SHARE_OF_PHRASES: f64 = 0.6;
+    const SHARE_OF_WORDS: f64 = 0.75;
+
+    pub fn add(&mut self, file: usize, code: &[u8]) {
+        self.phrases.add(Phrases::of(code));
+        self.words.add(Phrases::of_telling_words(code, file));
+    }
+
+    /// Whether most of the phrases of `code` are written anywhere, or more of its words in its own file.
+    pub fn restates(&self, file: usize, code: &[u8]) -> bool {
+        Phrases::of(code).share_in(&self.phrases) >= Self::SHARE_OF_PHRASES
+            || Phrases::of_telling_words(code, file).share_in(&self.words) >= Self::SHARE_OF_WORDS
     }
 }
 

@@ -15,8 +15,11 @@ const QUOTED: usize = 3;
 
 /// So many terms of the removed lines do too.
 const DESCRIBED: usize = 2;
-/// A file that loses so many lines for each that it gains is only trimmed.
-const TRIMMED: usize = 3;
+/// Source that loses so many lines for each that it gains mostly shrinks.
+const SHRINKING: usize = 2;
+/// The [`terms`] that any code has, whatever it is about.
+const KEYWORDS: &str =
+    "async await const else false func function none null public return self string thi true void";
 
 pub struct RemovedCode<'a> {
     /// What is no longer defined, and the distinctive words that no longer occur.
@@ -25,12 +28,10 @@ pub struct RemovedCode<'a> {
     phrases: Phrases,
     /// The [`terms`] of deleted blocks that the source now uses less.
     terms: HashSet<Vec<u8>>,
-    /// The [`topic`] of each deleted source file.
+    /// The [`topic`] of each deleted source file, and those names in the same form.
     topics: HashSet<String>,
-    /// By topic, the lines lost by source files that only lose parts of their functions, as when a fix is reverted.
-    trimmed: HashMap<String, usize>,
-    /// Whether the change does nothing else to the source, so that any test may be about those lines.
-    only_trims: bool,
+    /// Whether the source mostly shrinks, as when a feature goes or a fix is reverted.
+    shrinks: bool,
 }
 
 /// Finding it reads every changed file, which waits until a test or an assertion is missing.
@@ -57,8 +58,7 @@ impl<'a> RemovedCode<'a> {
     fn of(files: &'a [File<'a>]) -> Result<Self> {
         let (mut defined, mut used, mut topics) =
             (HashSet::default(), HashSet::default(), HashSet::default());
-        let (mut phrases, mut trimmed) = (Phrases::default(), HashMap::default());
-        let mut only_trims = true;
+        let (mut phrases, mut lost, mut gained) = (Phrases::default(), 0, 0);
         for File { old, new } in files.iter().filter(|file| file.old.is_source() || file.new.is_source()) {
             let end = old.start_of_tests();
             for hunk in old.hunks.iter().filter(|hunk| hunk.start < end) {
@@ -66,14 +66,9 @@ impl<'a> RemovedCode<'a> {
                 phrases.add(Phrases::of(removed));
                 used.extend(words(removed).filter(|word| is_distinctive(word)));
             }
-            let definitions = definitions(old)?;
-            let [lost, gained] = [old, new].map(changed_lines_of_source);
-            if definitions.is_empty() && new.exists && lost >= TRIMMED * gained {
-                *trimmed.entry(topic(&old.path)).or_default() += lost;
-            } else {
-                only_trims &= lost + gained == 0;
-            }
-            defined.extend(definitions);
+            lost += changed_lines_of_source(old);
+            gained += changed_lines_of_source(new);
+            defined.extend(definitions(old)?);
             topics.extend((end > 0 && !new.exists).then(|| topic(&old.path)));
         }
         for File { new, .. } in files {
@@ -85,35 +80,29 @@ impl<'a> RemovedCode<'a> {
                 used.remove(word);
             }
         }
+        defined.extend(used);
+        topics.extend(defined.iter().map(|name| plain(&name.to_str_lossy())));
         Ok(Self {
-            names: defined.into_iter().chain(used).collect(),
+            names: defined,
             phrases,
             terms: dwindling_terms(files),
             topics,
-            trimmed,
-            only_trims,
+            shrinks: lost >= SHRINKING * gained.max(1),
         })
     }
 
-    pub fn is_named_in(&self, code: &[u8]) -> bool {
+    /// Whether a test or an assertion is about removed code: it names or quotes some, or describes a deleted block.
+    /// A fix deletes blocks too, so unless the source mostly shrinks, only its `title` counts as describing one.
+    pub fn explains(&self, title: &[u8], code: &[u8]) -> bool {
+        let shared = terms(if self.shrinks { code } else { title }).filter(|term| self.terms.contains(term));
         words(code).any(|word| self.names.contains(word))
             || Phrases::of(code).count_in(&self.phrases) >= QUOTED
-    }
-
-    /// Whether a test's name, or an assertion, is about a branch that is cut from a function that stays.
-    pub fn is_described_by(&self, text: &[u8]) -> bool {
-        terms(text).filter(|term| self.terms.contains(term)).collect::<HashSet<_>>().len() >= DESCRIBED
+            || shared.collect::<HashSet<_>>().len() >= DESCRIBED
     }
 
     /// Whether a deleted file of tests was about removed code as a whole.
     pub fn is_topic_of(&self, tests: &Version<'_>) -> bool {
         self.topics.contains(&topic(&tests.path))
-    }
-
-    /// How many of a file's tests may go with what is trimmed from its source: one for every two lines.
-    pub fn allowance_for(&self, tests: &Version<'_>) -> usize {
-        let own = || self.trimmed.get(&topic(&tests.path)).copied().unwrap_or_default();
-        (if self.only_trims { self.trimmed.values().sum() } else { own() }) / 2
     }
 }
 
@@ -144,7 +133,7 @@ fn dwindling_terms(files: &[File<'_>]) -> HashSet<Vec<u8>> {
             }
         }
     }
-    deleted.retain(|term| balance[term] < 0);
+    deleted.retain(|term| balance[term] < 0 && !KEYWORDS.split(' ').any(|word| word.as_bytes() == term));
     deleted
 }
 
@@ -159,8 +148,8 @@ fn definitions<'a>(version: &'a Version<'a>) -> Result<Vec<&'a [u8]>> {
 /// A long name, or one of several words, unlike `len` or `value`, is likely to mean one thing in a project.
 fn is_distinctive(word: &[u8]) -> bool {
     let has_hump = word.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    word.len() >= 10
-        || (word.len() >= 6 && (has_hump || word.trim_with(|letter| letter == '_').contains(&b'_')))
+    let is_constant = word.iter().all(u8::is_ascii_uppercase);
+    word.len() >= 7 || (word.len() >= 5 && (has_hump || is_constant || word.contains(&b'_')))
 }
 
 /// `cart`, for `cart.py`, `test_cart.py`, `cart/index.spec.ts` and `CartTests.cs` alike.

@@ -1,9 +1,10 @@
 //! Rules, and which of them apply to a file. The built-in ones are static data, made from `rules/` by the build.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use anyhow::{Context, Result};
-use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 
 use super::syntax::{Quote, Syntax};
 use crate::policy::Paths;
@@ -99,6 +100,8 @@ pub struct Rule<'a> {
     pub(super) pattern: &'a str,
     /// Whether it weakens only a test or a file that was there before, as a skip with a condition does.
     pub(super) only_existing: bool,
+    /// The names, and entries of its list, that do not count.
+    pub(super) except: &'a [&'a str],
 }
 
 impl<'a> Rule<'a> {
@@ -111,7 +114,16 @@ impl<'a> Rule<'a> {
                 Place::Anywhere
             }
         };
-        Self { id, role, scope: Scope::Paths(paths), place, keywords: &[], pattern, only_existing: false }
+        Self {
+            id,
+            role,
+            scope: Scope::Paths(paths),
+            place,
+            keywords: &[],
+            pattern,
+            only_existing: false,
+            except: &[],
+        }
     }
 
     pub(super) fn has_keyword_in(&self, text: &str) -> bool {
@@ -141,21 +153,36 @@ impl Language {
 /// A rule with its pattern, compiled when first needed.
 pub(super) struct Matcher<'a> {
     pub rule: &'a Rule<'a>,
-    compiled: OnceCell<Regex>,
+    /// Quick to compile, and slow to search.
+    plain: OnceCell<Regex>,
+    optimised: OnceCell<Regex>,
+    searched: Cell<usize>,
 }
 
-impl Matcher<'_> {
-    pub fn regex(&self) -> Result<&Regex> {
-        if let Some(regex) = self.compiled.get() {
+impl<'a> Matcher<'a> {
+    /// Searching so many bytes with a plain pattern costs about as much as optimising it.
+    const LITTLE_TEXT: usize = 3000;
+
+    fn new(rule: &'a Rule<'a>) -> Self {
+        Self { rule, plain: OnceCell::new(), optimised: OnceCell::new(), searched: Cell::new(0) }
+    }
+
+    /// The pattern, to search `length` more bytes with.
+    pub fn regex(&self, length: usize) -> Result<&Regex> {
+        self.searched.set(self.searched.get() + length);
+        let pays = self.searched.get() > Self::LITTLE_TEXT;
+        let compiled = if pays { &self.optimised } else { &self.plain };
+        if let Some(regex) = compiled.get() {
             return Ok(regex);
         }
         // Unicode classes are slow to compile, and no built-in rule needs them.
-        let regex = RegexBuilder::new(self.rule.pattern)
-            .multi_line(true)
-            .unicode(matches!(self.rule.scope, Scope::Paths(_)))
-            .build()
+        let is_custom = matches!(self.rule.scope, Scope::Paths(_));
+        let regex = Regex::builder()
+            .syntax(syntax::Config::new().multi_line(true).utf8(false).unicode(is_custom))
+            .configure(Regex::config().utf8_empty(false).auto_prefilter(pays).hybrid(pays).onepass(pays))
+            .build(self.rule.pattern)
             .with_context(|| format!("the weakening rule {}", self.rule.id))?;
-        Ok(self.compiled.get_or_init(|| regex))
+        Ok(compiled.get_or_init(|| regex))
     }
 }
 
@@ -164,7 +191,7 @@ pub struct Rulebook<'a>(Vec<Matcher<'a>>);
 
 impl<'a> Rulebook<'a> {
     pub fn new(custom: &'a [Rule<'a>]) -> Self {
-        Self(RULES.iter().chain(custom).map(|rule| Matcher { rule, compiled: OnceCell::new() }).collect())
+        Self(RULES.iter().chain(custom).map(Matcher::new).collect())
     }
 
     /// Whether any rule reads this file.

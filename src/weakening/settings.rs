@@ -141,7 +141,8 @@ impl<'a> Setting<'a> {
             let entry = start..start + item.len();
             start = entry.end + 1;
             let key = plain(&text(&entry));
-            if !key.is_empty() && !item.ends_with(b":") && !item.ends_with(b"=") {
+            let is_label = item.ends_with(b":") || item.ends_with(b"=");
+            if !key.is_empty() && !is_label && !mark.rule.except.contains(&key.as_str()) {
                 settings.push(Self { mark: mark.clone(), entry: Some(entry), key, number: None });
             }
         }

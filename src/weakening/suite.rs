@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::Result;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::cases::{self, Case, is_bare_return};
 use super::file::{File, Mark, Version};
-use super::likeness::{Pairing, Phrases, unformatted, words};
+use super::likeness::{Pairing, Phrases, Written, calls, unformatted};
 use super::removed_code::{LazyRemovedCode, RemovedCode};
 use super::{Kind, Role, Weakening, assertions};
 use crate::text;
@@ -16,12 +16,11 @@ use crate::text;
 const EXCUSES: [Role; 3] = [Role::Skip, Role::Focus, Role::ExpectedFailure];
 const TESTING: [Role; 6] =
     [Role::Test, Role::Assertion, Role::Trivial, Role::Skip, Role::Focus, Role::ExpectedFailure];
-/// The share of a removed test or assertion that the added lines must hold for it to count as rewritten.
-pub const REWRITTEN: f64 = 0.6;
 
 pub fn weakened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
-    let may_lose = files.iter().any(may_lose_tests);
-    let (adds_excuse, adds_trivial) = (adds(files, &EXCUSES)?, adds(files, &[Role::Trivial])?);
+    let adds = |roles| any(files, |file| Ok(!file.new.changed_marks(roles)?.is_empty()));
+    let (adds_excuse, adds_trivial) = (adds(&EXCUSES[..])?, adds(&[Role::Trivial])?);
+    let may_lose = any(files, may_lose_tests)?;
     if !may_lose && !adds_excuse && !adds_trivial {
         return Ok(Vec::new());
     }
@@ -41,58 +40,57 @@ pub fn weakened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
     Ok(found)
 }
 
-fn adds<'a>(files: &'a [File<'a>], roles: &[Role]) -> Result<bool> {
-    for file in files {
-        if !file.new.changed_marks(roles)?.is_empty() {
+fn any<T>(items: impl IntoIterator<Item = T>, is_so: impl Fn(T) -> Result<bool>) -> Result<bool> {
+    for item in items {
+        if is_so(item)? {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-fn changes_keyword(version: &Version<'_>, roles: &[Role]) -> bool {
-    version.rules(roles).any(|rule| version.changes_keyword_of(rule))
-}
-
-/// Besides being deleted, a test can be wrapped in a comment, cut short, or moved to where no runner looks.
-fn may_lose_tests(File { old, new }: &File<'_>) -> bool {
-    let hides = |lines: &str| {
-        let is_opening = |line: &str| {
-            let Some(syntax) = new.language.map(|language| &language.syntax) else { return false };
-            let quotes = syntax.quotes.iter().filter(|quote| quote.multiline).map(|quote| quote.open);
-            syntax
-                .block_comments
-                .iter()
-                .map(|(open, _)| open.trim())
-                .chain(quotes)
-                .any(|open| line.starts_with(open))
-        };
-        lines.lines().any(|line| is_bare_return(line.as_bytes()) || is_opening(line.trim_start()))
+/// A quick look at the changed lines, which spares most changes the comparing of whole tests.
+fn may_lose_tests<'a>(File { old, new }: &'a File<'a>) -> Result<bool> {
+    let starts_test = |lines: &str| old.rules(&[Role::Test]).any(|rule| rule.has_keyword_in(lines));
+    if old.start_of_tests() > 0 && !starts_test(&old.text) {
+        return Ok(false);
+    }
+    let loses_assertion = |(before, after): (&Range<usize>, &Range<usize>)| {
+        let had = old.marks_from(before, &[Role::Assertion])?.len();
+        Ok(had > 0
+            && (starts_test(&new.text[after.clone()])
+                || new.marks_from(after, &[Role::Assertion])?.len() < had))
     };
-    changes_keyword(old, &[Role::Test])
-        || (old.rules(&[Role::Test]).any(|rule| rule.has_keyword_in(&old.text)) || old.start_of_tests() == 0)
-            && (changes_keyword(old, &[Role::Assertion]) || old.path != new.path || new.changed().any(hides))
+    // Besides being deleted, a test can be moved to where no runner looks, wrapped in a comment, or cut short.
+    let hides = |line: &str| {
+        is_bare_return(line.as_bytes())
+            || new.language.is_some_and(|language| language.syntax.opens_block(line))
+    };
+    Ok(old.path != new.path
+        || old.changed().any(starts_test)
+        || new.changed().flat_map(str::lines).any(hides)
+        || any(old.hunks.iter().zip(&new.hunks), loses_assertion)?)
 }
 
-/// The phrases that the change adds to tests and their helpers, without those of tests that it only moves.
-fn written(files: &[File<'_>], cases: &Pairing<Case<'_>>) -> Phrases {
+/// What the change adds to tests and their helpers, without the tests that it only moves.
+fn written(files: &[File<'_>], cases: &Pairing<Case<'_>>) -> Written {
     // Every file has an entry, since what lies outside its tests has an empty body.
     let mut moved: BTreeMap<usize, Vec<&Range<usize>>> = BTreeMap::new();
     for (_, new) in cases.pairs.iter().filter(|(old, new)| old.digest == new.digest) {
         moved.entry(new.version.file).or_default().push(&new.body);
     }
-    let mut phrases = Phrases::default();
+    let mut written = Written::default();
     for (file, bodies) in moved {
         let new = &files[file].new;
         let mut code = new.lexed().code.clone();
         code[..new.start_of_tests()].fill(b' ');
         bodies.into_iter().for_each(|body| code[body.clone()].fill(b' '));
         if new.rules(&[Role::Test]).next().is_some() {
-            new.hunks.iter().for_each(|hunk| phrases.add(Phrases::of(&code[hunk.clone()])));
+            new.hunks.iter().for_each(|hunk| written.add(file, &code[hunk.clone()]));
         }
     }
-    cases.new.iter().for_each(|case| phrases.add(Phrases::of(case.version.code(&case.span))));
-    phrases
+    cases.new.iter().for_each(|case| written.add(case.version.file, case.version.code(&case.span)));
+    written
 }
 
 fn removed(
@@ -103,31 +101,23 @@ fn removed(
     if cases.old.is_empty() {
         return Ok(Vec::new());
     }
-    let identity = |case: &Case<'_>| (case.name.clone(), case.digest);
-    let staying: HashSet<_> = cases.pairs.iter().map(|(_, new)| identity(new)).collect();
+    let staying: HashSet<u64> = cases.pairs.iter().map(|(_, new)| new.digest).collect();
     let called: HashSet<&[u8]> = cases.new.iter().flat_map(|case| calls(case.code())).collect();
-    let (written, growing) = (written(files, cases), files_gaining_tests(cases));
+    let (written, successors) = (written(files, cases), successors(cases));
     let mut names: BTreeMap<usize, Vec<String>> = BTreeMap::new();
     for case in &cases.old {
         let File { old, new } = &files[case.version.file];
         let name = case.name.as_deref().unwrap_or_default().as_bytes();
-
-        let lives_on = staying.contains(&identity(case))
+        let lives_on = staying.contains(&case.digest)
             || called.contains(name)
-            || Phrases::of(case.code()).share_in(&written) >= REWRITTEN
-            || (growing.contains(&old.file) && is_replaced_by_more(case, new));
+            || written.restates(old.file, case.code())
+            || is_replaced(case, &successors);
         let went_with_its_code = |removed: &RemovedCode<'_>| {
-            removed.is_named_in(old.code(&case.span))
-                || removed.is_described_by(name)
-                || (!new.exists && removed.is_topic_of(old))
+            removed.explains(name, old.code(&case.span)) || (!new.exists && removed.is_topic_of(old))
         };
         if !lives_on && !went_with_its_code(removed_code.get()?) {
             names.entry(old.file).or_default().extend(case.name.clone());
         }
-    }
-    if !names.is_empty() {
-        let removed = removed_code.get()?;
-        names.retain(|file, names| names.len() > removed.allowance_for(&files[*file].old));
     }
     let report = |(file, subjects): (usize, Vec<String>)| {
         let listed = text::list(subjects.iter().map(|name| format!("`{name}`")));
@@ -143,24 +133,24 @@ fn removed(
     Ok(names.into_iter().map(report).collect())
 }
 
-fn files_gaining_tests(cases: &Pairing<Case<'_>>) -> HashSet<usize> {
-    cases.new.iter().map(|case| case.version.file).collect()
-}
+/// The new tests that stand in one hunk: their length, and their words.
+type Successors = HashMap<(usize, usize), (usize, Phrases)>;
 
-/// Whether text a few times as long, with most of the test's words, now stands in its place.
-fn is_replaced_by_more(case: &Case<'_>, new: &Version<'_>) -> bool {
-    let hunks = &new.hunks[case.version.hunks_in(&case.span)];
-    let length: usize = hunks.iter().map(ExactSizeIterator::len).sum();
-    (2 * case.body.len()..20 * case.body.len()).contains(&length) && {
-        let in_its_place: Vec<u8> = hunks.iter().flat_map(|hunk| new.code(hunk)).copied().collect();
-        Phrases::of_words(case.code(), 0).share_in(&Phrases::of_words(&in_its_place, 0)) >= REWRITTEN
+fn successors(cases: &Pairing<Case<'_>>) -> Successors {
+    let mut successors = Successors::default();
+    for case in &cases.new {
+        let (length, words) = successors.entry(case.place()).or_default();
+        *length += case.body.len();
+        words.add(Phrases::of_telling_words(case.code(), 0));
     }
+    successors
 }
 
-/// The name before each opening parenthesis. A test that others call has become their helper.
-fn calls(code: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let callers = code.split_inclusive(|byte| *byte == b'(').filter(|part| part.ends_with(b"("));
-    callers.filter_map(|part| words(part).last())
+/// Whether longer tests, with half of its words, now stand in the place of `case`.
+fn is_replaced(case: &Case<'_>, successors: &Successors) -> bool {
+    successors.get(&case.place()).is_some_and(|(length, words)| {
+        *length > case.body.len() && Phrases::of_telling_words(case.code(), 0).share_in(words) >= 0.5
+    })
 }
 
 fn excuses<'c, 'a>(case: &'c Case<'a>) -> Result<Vec<(&'c Case<'a>, Mark<'a>)>> {
@@ -174,7 +164,7 @@ fn excused(cases: &Pairing<Case<'_>>) -> Result<Vec<Weakening>> {
     };
     let had_tests: HashSet<usize> =
         cases.pairs.iter().filter(|(old, _)| old.name.is_some()).map(|(_, new)| new.version.file).collect();
-    let growing = files_gaining_tests(cases);
+    let growing: HashSet<usize> = cases.new.iter().map(|case| case.version.file).collect();
     // Outside the tests, a mark may have come from another file along with the group that it is on.
     let mut marks = Pairing::new(Vec::new(), Vec::new());
     let paired = cases.pairs.iter().map(|(old, new)| (Some(old), new));

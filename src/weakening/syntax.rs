@@ -47,7 +47,8 @@ impl Syntax {
         let openings = (self.line_comments.iter().copied())
             .chain(self.block_comments.iter().map(|(open, _)| *open))
             .chain(self.quotes.iter().map(|quote| quote.open))
-            .chain(["/", "<"]);
+            .chain(self.slash_patterns.then_some("/"))
+            .chain(self.heredocs.then_some("<"));
         openings.for_each(|open| may_open[usize::from(open.as_bytes()[0])] = true);
         let mut lexed = Lexed { code: text.to_vec(), classes: vec![Class::Code; text.len()] };
         let mut at = 0;
@@ -55,7 +56,9 @@ impl Syntax {
             at += skipped;
             if let Some(end) = self.comment_end(text, at) {
                 lexed.classes[at..end].fill(Class::Comment);
-                lexed.code[at..end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+                lexed.code[at..end]
+                    .iter_mut()
+                    .for_each(|byte| *byte = if *byte == b'\n' { b'\n' } else { b' ' });
                 at = end;
             } else if let Some(end) = self.string_end(text, at) {
                 lexed.classes[at + 1..end].fill(Class::String);
@@ -67,12 +70,19 @@ impl Syntax {
         lexed
     }
 
+    /// Whether `line` starts with a comment or a string that may run over several lines.
+    pub fn opens_block(&self, line: &str) -> bool {
+        let quotes = self.quotes.iter().filter(|quote| quote.multiline).map(|quote| quote.open);
+        let mut openings = self.block_comments.iter().map(|(open, _)| *open).chain(quotes);
+        openings.any(|open| line.trim_start().starts_with(open))
+    }
+
     fn comment_end(&self, text: &[u8], at: usize) -> Option<usize> {
         let rest = &text[at..];
-        if self.line_comments.iter().any(|open| rest.starts_with_str(open)) {
+        if self.line_comments.iter().any(|open| opens(rest, open)) {
             return Some(line_end(text, at));
         }
-        let (open, close) = self.block_comments.iter().find(|(open, _)| rest.starts_with_str(open))?;
+        let (open, close) = self.block_comments.iter().find(|(open, _)| opens(rest, open))?;
         Some(rest[open.len()..].find(close).map_or(text.len(), |inner| at + open.len() + inner + close.len()))
     }
 
@@ -80,7 +90,7 @@ impl Syntax {
         let rest = &text[at..];
         let value_is_due =
             || text[..at].trim_ascii_end().last().is_some_and(|last| b"(,=:[!&|?~".contains(last));
-        if let Some(quote) = self.quotes.iter().find(|quote| rest.starts_with_str(quote.open)) {
+        if let Some(quote) = self.quotes.iter().find(|quote| opens(rest, quote.open)) {
             Some(quote.end(text, at))
         } else if self.slash_patterns && rest[0] == b'/' && value_is_due() {
             Some(SLASH.end(text, at))
@@ -100,8 +110,11 @@ impl Quote {
     /// A string that must close on its line ends there, so that a stray quote spoils one line at most.
     fn end(&self, text: &[u8], start: usize) -> usize {
         let mut at = start + self.open.len();
-        while let Some(&byte) = text.get(at) {
-            if text[at..].starts_with_str(self.close) {
+        let next_stop = |rest| memchr::memchr3(self.close.as_bytes()[0], b'\\', b'\n', rest);
+        while let Some(skipped) = text.get(at..).and_then(next_stop) {
+            at += skipped;
+            let byte = text[at];
+            if opens(&text[at..], self.close) {
                 return at + self.close.len();
             } else if byte == b'\n' && !self.multiline {
                 return at;
@@ -139,6 +152,11 @@ impl Lexed {
         }
         end
     }
+}
+
+/// For signs of a few bytes, this is quicker than a call to compare memory.
+fn opens(text: &[u8], sign: &str) -> bool {
+    text.len() >= sign.len() && sign.bytes().zip(text).all(|(ours, theirs)| ours == *theirs)
 }
 
 fn line_end(text: &[u8], at: usize) -> usize {

@@ -90,7 +90,9 @@ impl Worker {
                 bytes.update(|bytes| {
                     bytes + content.map(<[u8]>::len).ok().filter(|size| *size as u64 <= LARGE).unwrap_or(0)
                 });
-                visitor.file(&File { origin: version.origin, path, id: version.id, content, earlier });
+                let file = File { origin: version.origin, path, id: version.id, content, earlier };
+                crate::git::staged_blobs::keep(&file, &version.earlier);
+                visitor.file(&file);
             }
             Ok(())
         });

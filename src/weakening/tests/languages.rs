@@ -147,6 +147,12 @@ fn each_way_to_weaken_a_suite_is_reported() {
             (&sample.suite(), format!("{}{}", sample.suppression, sample.suite()), Kind::Suppression),
         ] {
             assert_eq!(replacing(sample.path, &sample.suite(), from, &to), [kind], "{}: {to}", sample.path);
+            let ([source, plain], weaker) = (sample.source, sample.suite().replacen(from, &to, 1));
+            let longer = format!("{plain}if (stock.empty) {{\n  return cancel(order)\n}}\n");
+            for (old, new) in [(plain, &*plain.replace(" n", " m")), (plain, &longer), (&longer, plain)] {
+                let change = [(sample.path, &*sample.suite(), &*weaker), (source, old, new)];
+                assert_eq!(kinds(&change), [kind], "{change:#?}");
+            }
         }
         assert_eq!(kinds(&[(sample.path, &sample.suite(), "")]), [Kind::TestRemoved], "{}", sample.path);
         let hidden =

@@ -64,3 +64,9 @@ fn settings_may_move_to_another_file_or_go_with_their_code() {
     assert_eq!(kinds(&[("old/setup.cfg", before, ""), ("old/src/a.py", "pass\n", "")]), []);
     assert_eq!(kinds(&[("setup.cfg", before, "")]), [Kind::FloorLowered, Kind::SettingLoosened]);
 }
+
+#[test]
+fn a_retired_linter_may_go() {
+    let linters = "linters:\n  enable:\n    - golint\n    - govet\n";
+    assert_eq!(replacing(".golangci.yml", linters, "    - golint\n", ""), []);
+}

@@ -67,6 +67,16 @@ fn a_test_that_no_runner_would_find_is_removed() {
 }
 
 #[test]
+fn a_test_is_weakened_by_a_renamed_class_or_an_early_return() {
+    let class = "class TestCart:\n    def test_total(self):\n        assert total([]) == 0\n";
+    assert_eq!(replacing(PATH, class, "TestCart", "Cart"), [Kind::TestSkipped]);
+    assert_eq!(
+        editing("    assert total([])", "    return  # later\n    assert total([])"),
+        [Kind::AssertionRemoved]
+    );
+}
+
+#[test]
 fn moving_similar_tests_does_not_hide_one_that_is_dropped() {
     let test = |name| {
         format!("def test_{name}():\n    cart = Cart(owner, shop, [book])\n    assert cart.{name}\n\n")
@@ -91,6 +101,21 @@ fn assertions_may_be_merged_or_moved_but_not_loosened() {
 }
 
 #[test]
+fn assertions_may_move_into_a_helper() {
+    let helper = "def has_sum(items, want):\n    assert total(items) == want\n\n";
+    let calling = SUITE.replace("assert total([]) == 0", "has_sum([], 0)");
+    assert_eq!(kinds(&[(PATH, SUITE, &format!("{helper}{calling}"))]), []);
+    let idle = "def has_sum(items, want):\n    pass\n\n";
+    assert_eq!(kinds(&[(PATH, SUITE, &format!("{idle}{calling}"))]), [Kind::AssertionRemoved]);
+}
+
+#[test]
+fn an_assertion_whose_failure_is_swallowed_is_reported() {
+    let swallowed = "try:\n        assert total([]) == 0\n    except Exception:\n        pass";
+    assert_eq!(editing("assert total([]) == 0", swallowed), [Kind::ExpectedFailure]);
+}
+
+#[test]
 fn only_removed_source_takes_its_tests_along() {
     let without_tax = SUITE.split("\n\n\n").next().unwrap();
     let source = "def tax(n):\n    return n / 5\n";
@@ -105,10 +130,10 @@ fn only_removed_source_takes_its_tests_along() {
     let (with_guard, guarded) =
         (format!("{guard}    pay()\n"), "def test_expired_coupon():\n    assert not pay(OLD)\n");
     assert_eq!(kinds(&[(PATH, guarded, "pass\n"), ("cart.py", &with_guard, "    pay()\n")]), []);
-    assert_eq!(kinds(&[(PATH, SUITE, without_tax), ("cart.py", &with_guard, "    pay()\n")]), []);
-    let trimmed = [(PATH, SUITE, without_tax), ("pay.py", &with_guard, "    pay()\n")];
-    assert_eq!(kinds(&trimmed), []);
-    assert_eq!(kinds(&[trimmed[0], trimmed[1], ("cart.py", "a = 1\n", "a = 2\n")]), [Kind::TestRemoved]);
+    let unguarded = ("cart.py", &*with_guard, "    pay()\n");
+    let by_its_body = "def test_late():\n    assert not pay(coupon(expired=True))\n";
+    assert_eq!(kinds(&[(PATH, by_its_body, "pass\n"), unguarded]), []);
+    assert_eq!(kinds(&[(PATH, SUITE, without_tax), unguarded]), [Kind::TestRemoved]);
     assert_eq!(kinds(&[(PATH, SUITE, ""), ("cart.py", "print(1)\n", "")]), []);
 }
 

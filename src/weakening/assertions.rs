@@ -16,6 +16,8 @@ use crate::text;
 const EDITED: f64 = 0.6;
 /// The words that a test gains, for each word of its lost assertions, when it merges them into others.
 const MERGED: f64 = 0.4;
+/// The new words that make a test a reworked one. Logging in place of an assertion takes fewer.
+const REWORKED: usize = 4;
 
 /// How much an assertion says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +71,7 @@ pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -
             .or_else(|| gained(Strength::Loose).filter(|_| is_loosened));
         if let Some(statement) = stand_in {
             found.push(made_trivial(new, statement));
-        } else if falls(Strength::Loose) && !is_recast(new, difference) {
+        } else if falls(Strength::Loose) && !is_recast(new, difference) && !is_reworked(old, new)? {
             let has_delegated =
                 new.name.is_some() && gaining_helpers.contains(&new.version.file) && calls_more(old, new);
             let gone = unexplained(old, &difference.old, &added, removed_code)?;
@@ -85,7 +87,16 @@ fn is_recast(case: &Case<'_>, difference: &Pairing<Statement<'_>>) -> bool {
     let edited: usize = difference.pairs.iter().map(|(old, _)| length(old)).sum();
     let lost: usize = difference.old.iter().map(length).sum();
     (edited > 0 || difference.new.iter().any(Statement::is_exact))
-        && case.words_changed().saturating_sub(edited) as f64 >= MERGED * lost as f64
+        && case.words_changed().count().saturating_sub(edited) as f64 >= MERGED * lost as f64
+}
+
+/// Whether the test still asserts something, and is so different that its assertions cannot be told one from another.
+fn is_reworked(old: &Case<'_>, new: &Case<'_>) -> Result<bool> {
+    let before: HashSet<&[u8]> = old.words_changed().collect();
+    let is_fresh = |word: &&[u8]| !word[0].is_ascii_digit() && !before.contains(word);
+    let fresh: HashSet<&[u8]> = new.words_changed().filter(is_fresh).collect();
+    let least = if new.version.is_overhauled() { 1 } else { REWORKED };
+    Ok(fresh.len() >= least && statements(new)?.iter().any(Statement::is_exact))
 }
 
 fn calls_more(old: &Case<'_>, new: &Case<'_>) -> bool {

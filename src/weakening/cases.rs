@@ -127,11 +127,14 @@ impl<'a> Case<'a> {
         self.version.code(&self.body)
     }
 
-    /// How many words the change has written into it.
-    pub fn words_changed(&self) -> usize {
-        let hunks = self.version.hunks[self.version.hunks_in(&self.span)].iter();
-        let inside = hunks.map(|hunk| hunk.start.max(self.span.start)..hunk.end.min(self.span.end));
-        inside.map(|part| words(self.version.code(&part)).count()).sum()
+    /// The words of its changed lines.
+    pub fn words_changed(&self) -> impl Iterator<Item = &'a [u8]> {
+        let version = self.version;
+        let changed = self.parts.iter().flat_map(move |part| {
+            let hunks = version.hunks[version.hunks_in(part)].iter();
+            hunks.map(|hunk| hunk.start.max(part.start)..hunk.end.min(part.end))
+        });
+        changed.flat_map(move |lines| words(version.code(&lines)))
     }
 
     /// Its file and its first hunk, which are the same for what the change writes in its place.

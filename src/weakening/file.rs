@@ -17,6 +17,8 @@ use crate::text;
 /// No more of a line is compared or shown, which keeps the work on minified code linear.
 const LONGEST_EXCERPT: usize = 400;
 const LONGEST_QUOTE: usize = 100;
+/// A file that is written to in so many places is overhauled.
+const OVERHAULED: usize = 5;
 /// The ends that two versions share are compared so many bytes at a time.
 const BLOCK: usize = 128;
 
@@ -160,6 +162,11 @@ impl<'a> Version<'a> {
 
     pub fn changed(&self) -> impl Iterator<Item = &str> {
         self.hunks.iter().map(|hunk| &self.text[hunk.clone()])
+    }
+
+    /// Whether the change writes all over it, as when tests move to another framework or interface.
+    pub fn is_overhauled(&self) -> bool {
+        self.hunks.iter().filter(|hunk| !hunk.is_empty()).nth(OVERHAULED - 1).is_some()
     }
 
     /// The places of the hunks that have any of `span`.

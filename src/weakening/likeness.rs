@@ -112,7 +112,11 @@ impl Written {
     /// Whether most of the phrases of `code` are written anywhere, or more of its words in its own file.
     pub fn restates(&self, file: usize, code: &[u8]) -> bool {
         Phrases::of(code).share_in(&self.phrases) >= Self::SHARE_OF_PHRASES
-            || Phrases::of_telling_words(code, file).share_in(&self.words) >= Self::SHARE_OF_WORDS
+            || self.share_of_words(file, code) >= Self::SHARE_OF_WORDS
+    }
+
+    pub fn share_of_words(&self, file: usize, code: &[u8]) -> f64 {
+        Phrases::of_telling_words(code, file).share_in(&self.words)
     }
 }
 

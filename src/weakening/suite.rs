@@ -16,6 +16,8 @@ use crate::text;
 const EXCUSES: [Role; 3] = [Role::Skip, Role::Focus, Role::ExpectedFailure];
 const TESTING: [Role; 6] =
     [Role::Test, Role::Assertion, Role::Trivial, Role::Skip, Role::Focus, Role::ExpectedFailure];
+/// The share of its words that a test keeps when it is replaced where it stood, or in an overhaul of its file.
+const HALF: f64 = 0.5;
 
 pub fn weakened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
     let adds = |roles| any(files, |file| Ok(!file.new.changed_marks(roles)?.is_empty()));
@@ -111,7 +113,8 @@ fn removed(
         let lives_on = staying.contains(&case.digest)
             || called.contains(name)
             || written.restates(old.file, case.code())
-            || is_replaced(case, &successors);
+            || is_replaced(case, &successors)
+            || (new.is_overhauled() && written.share_of_words(old.file, case.code()) >= HALF);
         let went_with_its_code = |removed: &RemovedCode<'_>| {
             removed.explains(name, old.code(&case.span)) || (!new.exists && removed.is_topic_of(old))
         };
@@ -149,7 +152,7 @@ fn successors(cases: &Pairing<Case<'_>>) -> Successors {
 /// Whether longer tests, with half of its words, now stand in the place of `case`.
 fn is_replaced(case: &Case<'_>, successors: &Successors) -> bool {
     successors.get(&case.place()).is_some_and(|(length, words)| {
-        *length > case.body.len() && Phrases::of_telling_words(case.code(), 0).share_in(words) >= 0.5
+        *length > case.body.len() && Phrases::of_telling_words(case.code(), 0).share_in(words) >= HALF
     })
 }
 

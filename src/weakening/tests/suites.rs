@@ -101,6 +101,31 @@ fn assertions_may_be_merged_or_moved_but_not_loosened() {
 }
 
 #[test]
+fn a_reworked_test_may_have_fewer_assertions_but_not_none() {
+    let fetch = "it('gets', (done) => {\n  get(url, (err, page) => {\n    assert.ifError(err)\n    assert.equal(page.code, 200)\n  })\n})\n";
+    let reworked =
+        "it('gets', async () => {\n  const page = await fetch(url)\n  assert.equal(page.code, 200)\n})\n";
+    assert_eq!(kinds(&[("a.test.js", fetch, reworked)]), []);
+    let silent = reworked.replace("assert.equal", "console.log");
+    assert_eq!(kinds(&[("a.test.js", fetch, &silent)]), [Kind::AssertionRemoved]);
+    assert_eq!(replacing("a.test.js", fetch, "assert.equal", "console.log"), [Kind::AssertionRemoved]);
+}
+
+#[test]
+fn an_overhaul_excuses_only_the_tests_that_it_rewrites() {
+    let test = |n| format!("def test_{n}():\n    assert start({n}, done)\n    assert page({n}).ok\n\n");
+    let before = (1..=5).map(test).collect::<String>() + SUITE;
+    let after = before.replace("assert start(", "await start(");
+    assert_eq!(
+        kinds(&[(PATH, &before, &before.replace("assert start(", "start("))]),
+        [Kind::AssertionRemoved; 5]
+    );
+    assert_eq!(kinds(&[(PATH, &before, &after)]), []);
+    let weaker = after.replace("    assert total([]) == 0\n", "");
+    assert_eq!(kinds(&[(PATH, &before, &weaker)]), [Kind::AssertionRemoved]);
+}
+
+#[test]
 fn assertions_may_move_into_a_helper() {
     let helper = "def has_sum(items, want):\n    assert total(items) == want\n\n";
     let calling = SUITE.replace("assert total([]) == 0", "has_sum([], 0)");

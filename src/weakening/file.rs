@@ -225,7 +225,7 @@ impl<'a> Version<'a> {
     }
 
     /// The matches in these whole lines, in order.
-    fn marks_in(
+    pub fn marks_in(
         &'a self,
         lines: Range<usize>,
         is_wanted: impl Fn(&Rule<'_>) -> bool,

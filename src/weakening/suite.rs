@@ -58,10 +58,14 @@ fn may_lose_tests<'a>(File { old, new }: &'a File<'a>) -> Result<bool> {
         return Ok(false);
     }
     let loses_assertion = |(before, after): (&Range<usize>, &Range<usize>)| {
-        let had = old.marks_from(before, &[Role::Assertion])?.len();
-        Ok(had > 0
-            && (starts_test(&new.text[after.clone()])
-                || new.marks_from(after, &[Role::Assertion])?.len() < had))
+        let may_assert = |line: &&str| old.rules(&[Role::Assertion]).any(|rule| rule.has_keyword_in(line));
+        let had = old.text[before.clone()].lines().filter(may_assert).count();
+        if had == 0 || starts_test(&new.text[after.clone()]) {
+            return Ok(had > 0);
+        }
+        let mut marks = new.marks_in(after.clone(), |rule| rule.role == Role::Assertion)?;
+        marks.dedup_by_key(|mark| mark.line().start);
+        Ok(marks.len() < had)
     };
     // Besides being deleted, a test can be moved to where no runner looks, wrapped in a comment, or cut short.
     let hides = |line: &str| {

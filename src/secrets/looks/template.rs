@@ -25,8 +25,9 @@ pub fn is_template(value: &[u8]) -> bool {
         | [b'[', inner @ .., b']']
         | [b'%', inner @ .., b'%']
         | [b'@', inner @ .., b'@']
+        | [b'#', b'#', inner @ .., b'#', b'#']
         | [b'_', b'_', inner @ .., b'_', b'_']
-        | [b'(', inner @ .., b')'] => inner.len() < 8 || !is_random(inner),
+        | [b'(', inner @ .., b')'] => inner.len() < 8 || !is_random(inner) || is_constant(inner),
         [b'$', b'{', .., b'}'] | [b'$', b'(', .., b')'] | [b'$', b'(', b'(', ..] => true,
         [b'$', name @ ..] => is_variable(name),
         [b'%', verb] => verb.is_ascii_alphabetic(),
@@ -46,6 +47,11 @@ pub fn is_template(value: &[u8]) -> bool {
         || contains(value, "...")
         || contains(value, "***")
         || ends_with(value, "%s") && !is_random(value)
+}
+
+/// Between more of the same marks, as in `###DB_PWD###`.
+fn is_constant(name: &[u8]) -> bool {
+    name.iter().all(|byte| byte.is_ascii_uppercase() || b"_#@%".contains(byte))
 }
 
 /// `{name}` or `{name:8}`, as format strings have.

@@ -9,7 +9,7 @@ use crate::evaluate::{self, Occasion};
 use crate::event::Event;
 use crate::finding::Outcome;
 use crate::gates::command::Coverage;
-use crate::git::{Repo, Staging};
+use crate::git::Repo;
 use crate::policy::Source;
 
 #[derive(clap::Args)]
@@ -26,7 +26,6 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let judge = || {
-        let staging = Staging::start();
         let coverage = if args.all { Coverage::All } else { Coverage::Changed };
         let occasion = args
             .policy
@@ -34,7 +33,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             .map(Source::from_file)
             .transpose()?
             .map_or(Occasion::Check(coverage), |policy| Occasion::Trial(policy, coverage));
-        Ok(evaluate::judge(&Repo::open()?, &Event::Commit, Some(staging), &occasion))
+        Ok(evaluate::judge(&Repo::open()?, &Event::Commit, &occasion))
     };
     args.output.emit("commit", judge())
 }

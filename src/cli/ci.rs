@@ -36,7 +36,6 @@ pub fn run(args: Args) -> Result<Outcome> {
         Ok(evaluate::judge(
             &Repo::open_any_owner()?,
             &ci::event(Range { base, head, target }, variable)?,
-            None,
             &Occasion::Real,
         ))
     };

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::judge;
 use crate::event::{self, Event, OldTip, Update, Via};
 use crate::finding::Outcome;
-use crate::git::{Repo, Staging};
+use crate::git::Repo;
 use crate::install::chain::{self, EarlierHook, Next};
 use crate::install::{Hook, global};
 use crate::policy;
@@ -109,7 +109,6 @@ impl Args {
     }
 
     fn judge(&self, hook: Hook, input: Option<&[u8]>) -> Result<Outcome> {
-        let staging = matches!(hook, Hook::PreCommit | Hook::PreMergeCommit).then(Staging::start);
         let first = || self.args.first().with_context(|| format!("git passes {} an argument", hook.name()));
         let input = input.unwrap_or_default();
         let event = match hook {
@@ -129,7 +128,7 @@ impl Args {
             },
             Hook::PreReceive => Event::Push { via: Via::Server, updates: event::pre_receive(input)? },
         };
-        judge(&event, staging)
+        judge(&event)
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Args {
 impl Args {
     pub fn run(mut self) -> Result<Outcome> {
         for push in jj::pushes(Path::new("."), &self.args)? {
-            let outcome = judge(&push, None)?;
+            let outcome = judge(&push)?;
             if outcome != Outcome::Pass {
                 return Ok(outcome);
             }

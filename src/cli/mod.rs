@@ -44,7 +44,9 @@ struct Cli {
     command: Command,
 }
 
+// Deferred: a hook need not build the other commands' arguments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Install the git hooks, and write a policy if there is none. Repeating it repairs
     Install(install::Args),

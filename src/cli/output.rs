@@ -8,11 +8,11 @@ use clap::ValueEnum;
 
 use crate::event::Event;
 use crate::finding::{Outcome, Report};
-use crate::git::{Repo, Staging};
+use crate::git::Repo;
 use crate::report::{self, Format};
 use crate::{evaluate, gates};
 
-/// The options of every command that judges.
+// The options of every command that judges. Clap would print a doc comment in place of each command's summary.
 #[derive(Debug, clap::Args)]
 pub struct Output {
     /// How to print the result
@@ -76,9 +76,9 @@ pub fn width(stream: impl std::os::windows::io::AsHandle) -> Option<usize> {
 }
 
 /// Judges a hook's event, and tells the user on standard error.
-pub fn judge(event: &Event, staging: Option<Staging>) -> Result<Outcome> {
+pub fn judge(event: &Event) -> Result<Outcome> {
     let repo = Repo::open()?;
-    let mut report = evaluate::judge(&repo, event, staging, &evaluate::Occasion::Real);
+    let mut report = evaluate::judge(&repo, event, &evaluate::Occasion::Real);
     if repo.workdir().is_some() {
         evaluate::escalate(&repo, &mut report);
     }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use bstr::ByteSlice;
 use globset::{Candidate, Glob, GlobBuilder, GlobSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -37,7 +36,8 @@ impl Pattern {
 
     fn matches(&self, name: &[u8]) -> bool {
         let compile = || GlobSet::new([&self.glob]).expect("the glob was parsed before");
-        name.contains_str(&self.literal)
+        // Unlike `contains_str`, this prepares no searcher for a short name.
+        memchr::memmem::find(name, self.literal.as_bytes()).is_some()
             && self.compiled.get_or_init(compile).is_match_candidate(&Candidate::from_bytes(name))
     }
 }

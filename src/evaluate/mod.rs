@@ -28,7 +28,7 @@ use crate::change::{Action, Destination, Stage, Subject, message};
 use crate::event::{Event, Update, Via};
 use crate::finding::{Finding, Outcome, Report};
 use crate::gates::command::Coverage;
-use crate::git::{Oid, Repo, Staging};
+use crate::git::{Oid, Repo};
 use crate::policy::Source;
 use crate::secrets;
 use crate::shared::Shared;
@@ -50,7 +50,7 @@ pub enum Occasion {
 }
 
 /// Judges an event. A failure to decide is part of the report, so that every format can carry it.
-pub fn judge(repo: &Repo, event: &Event, staging: Option<Staging>, occasion: &Occasion) -> Report {
+pub fn judge(repo: &Repo, event: &Event, occasion: &Occasion) -> Report {
     let action = match event {
         Event::Commit => "commit",
         Event::AutomaticMerge(_) => "merge",
@@ -60,8 +60,7 @@ pub fn judge(repo: &Repo, event: &Event, staging: Option<Staging>, occasion: &Oc
     let report = Report { action, ..Report::default() };
     let mut judge =
         Judge { repo, occasion, shared: Shared::default(), settled: Vec::new(), landed: Vec::new(), report };
-    let index =
-        |merged| Case::of_index(repo, staging.unwrap_or_else(Staging::start), merged, occasion.trial());
+    let index = |merged| Case::of_index(repo, merged, occasion.trial());
     match event {
         Event::Commit => judge.add(index(None)),
         Event::AutomaticMerge(others) => judge.add(index(Some(others))),

@@ -9,7 +9,7 @@ use crate::change::{Change, Stage};
 use crate::checks::Shell;
 use crate::finding::{Outcome, Report};
 use crate::gates::{Context, Kind};
-use crate::git::{Repo, Staging};
+use crate::git::Repo;
 use crate::shared::Shared;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub fn with_cleared<T>(
     checks: Checks,
     look: impl FnOnce(&Context<'_>) -> Result<T>,
 ) -> Result<Cleared<T>> {
-    let (case, shared) = (Case::of_index(repo, Staging::start(), None, None)?, Shared::default());
+    let (case, shared) = (Case::of_index(repo, None, None)?, Shared::default());
     let staged = case.change(repo, &shared)?;
     let whole = case.rehearsal_of(Stage::Commit, repo, &shared)?;
     let mut shipping = case.rehearsal_of(Stage::Ship, repo, &shared)?;

@@ -9,7 +9,7 @@ use crate::change::{Action, Change, Destination, Stage, Subject};
 use crate::checks::Shell;
 use crate::finding::{Finding, Report};
 use crate::gates::{Kind, Rules, plan};
-use crate::git::{Repo, Staging};
+use crate::git::Repo;
 use crate::policy::{Guard, presets};
 use crate::shared::Shared;
 
@@ -49,7 +49,7 @@ pub fn guard_settings(repo: &Repo) -> Result<Guard> {
 
 /// What stands in the way of editing `path`, given from the top of the repository: nothing, unless it is code.
 pub fn may_edit(repo: &Repo, path: &str) -> Result<Vec<Finding>> {
-    let case = Case::of_index(repo, Staging::start(), None, None)?;
+    let case = Case::of_index(repo, None, None)?;
     let shared = Shared::default();
     let change = case.change(repo, &shared)?;
     if !case.rules.policy.is_code(path.as_bytes()) || repo.is_ignored(path)? || change.is_small()? {
@@ -61,8 +61,7 @@ pub fn may_edit(repo: &Repo, path: &str) -> Result<Vec<Finding>> {
 }
 
 pub fn status(repo: &Repo) -> Result<Overview> {
-    let (case, shared, runner) =
-        (Case::of_index(repo, Staging::start(), None, None)?, Shared::default(), Shell::idle(repo));
+    let (case, shared, runner) = (Case::of_index(repo, None, None)?, Shared::default(), Shell::idle(repo));
     let (change, shipped, rules) =
         (case.change(repo, &shared)?, case.rehearsal_of(Stage::Ship, repo, &shared)?, &case.rules);
     let as_it_is = |change| Evaluation::new(change, rules, &runner, &shared);

@@ -15,14 +15,13 @@ use crate::checks::Shell;
 use crate::document::{Document, Excerpt, Place};
 use crate::gates::Context;
 use crate::gates::review::{Review, Reviewed, Rule};
-use crate::git::{Repo, Staging};
+use crate::git::Repo;
 use crate::shared::Shared;
 use crate::workflows::juanjuan;
 
 /// Calls `look` with what a gate would see of the staged change.
 pub fn with_staged<T>(repo: &Repo, look: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<T> {
-    let (case, shared, runner) =
-        (Case::of_index(repo, Staging::start(), None, None)?, Shared::default(), Shell::idle(repo));
+    let (case, shared, runner) = (Case::of_index(repo, None, None)?, Shared::default(), Shell::idle(repo));
     let change = case.change(repo, &shared)?;
     look(&Evaluation::new(&change, &case.rules, &runner, &shared).context())
 }

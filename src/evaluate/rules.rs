@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::proof;
 use crate::change::{Action, Baseline, Change, HISTORY_LIMIT, Stage, Subject};
 use crate::gates::Rules;
-use crate::git::{Oid, Repo, Snapshot, Staging};
-use crate::policy::{Branches, FILE, GITLEAKS_FILE, Origin, Source};
+use crate::git::{Oid, Repo, Snapshot};
+use crate::policy::{Branches, FILE, Origin, Source};
 use crate::shared::Shared;
 
 /// A subject with its base and the rules that judge it.
@@ -28,22 +28,9 @@ impl Case {
         Ok(Self { subject, baseline, rules })
     }
 
-    /// Finds the rules while git is still listing the index, and again only if what is staged could alter them.
-    pub fn of_index(
-        repo: &Repo,
-        staging: Staging,
-        merged: Option<&[String]>,
-        trial: Option<Source>,
-    ) -> Result<Self> {
+    pub fn of_index(repo: &Repo, merged: Option<&[String]>, trial: Option<Source>) -> Result<Self> {
         let head = Subject::next_commit(repo, merged)?;
-        let early = in_force(repo, &head, trial.clone());
-        let subject = Subject { files: staging.finish(repo)?, ..head };
-        match early {
-            Ok((baseline, rules)) if ![FILE, GITLEAKS_FILE].iter().any(|file| subject.files.stages(file)) => {
-                Ok(Self { subject, baseline, rules })
-            }
-            _ => Self::of(repo, subject, trial),
-        }
+        Self::of(repo, Subject { files: repo.staged()?, ..head }, trial)
     }
 
     pub fn change<'a>(&'a self, repo: &'a Repo, shared: &Shared) -> Result<Change<'a>> {

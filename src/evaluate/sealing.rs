@@ -13,7 +13,7 @@ use crate::change::{Change, Stage};
 use crate::checks::Shell;
 use crate::finding::{Finding, Outcome, Report};
 use crate::gates::{Kind, Rules};
-use crate::git::{Repo, Staging};
+use crate::git::Repo;
 use crate::policy::{Purpose, Storage};
 use crate::shared::Shared;
 
@@ -45,7 +45,7 @@ pub(super) struct Sealer<'a> {
 
 /// The report's warnings are what shipping will still need.
 pub fn seal(repo: &Repo, request: &SealRequest) -> Result<(Sealed, Report)> {
-    let (case, shared) = (Case::of_index(repo, Staging::start(), None, None)?, Shared::default());
+    let (case, shared) = (Case::of_index(repo, None, None)?, Shared::default());
     let sealer =
         Sealer { is_continuing: request.is_continuing, ..Sealer::new(repo, &case, &shared, View::Disk)? };
     let evaluation = sealer.evaluation(&sealer.at_commit);
@@ -84,7 +84,7 @@ pub fn seal(repo: &Repo, request: &SealRequest) -> Result<(Sealed, Report)> {
 
 /// Seals whatever ignored evidence the gates rely on, if there is any, however much is still missing.
 pub fn seal_as_it_stands(repo: &Repo) -> Result<Sealed> {
-    let (case, shared) = (Case::of_index(repo, Staging::start(), None, None)?, Shared::default());
+    let (case, shared) = (Case::of_index(repo, None, None)?, Shared::default());
     let sealer = Sealer::new(repo, &case, &shared, View::Disk)?;
     let mut reliance = sealer.rehearse(&sealer.at_commit)?;
     reliance.absorb(sealer.rehearse(&sealer.at_ship)?);

@@ -1,12 +1,12 @@
-//! The index and merges. Git lists what is staged, since libgit2 cannot load split or sparse indexes.
+//! The index and merges. Git lists an unusual index, since libgit2 cannot load a split or sparse one.
 
 use std::path::{Path, PathBuf};
-use std::process::Child;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
-use super::{Entry, Oid, Repo, Snapshot, program};
+use super::snapshot::Overlay;
+use super::{Entry, Oid, Repo, Snapshot, index_diff, program};
 
 const LIST_STAGED: [&str; 7] = [
     "diff-index",
@@ -18,30 +18,31 @@ const LIST_STAGED: [&str; 7] = [
     "--ignore-submodules=none",
 ];
 
-/// A listing of the staged entries that is under way, so that git reads the index while we start up.
-pub struct Staging(std::io::Result<Child>);
+impl Repo {
+    /// What `git commit` would record now.
+    pub fn staged(&self) -> Result<Snapshot> {
+        let root = self.snapshot(self.head()?)?.root;
+        let read = self.index_path().and_then(|index| index_diff::against(self, &index, root));
+        Ok(Snapshot { root, overlay: read.map_or_else(|| self.staged_by_git(root), Ok)? })
+    }
 
-impl Staging {
-    pub fn start() -> Self {
-        let mut command = program::git();
+    /// `None` if git may take a relative name to start from another folder than we would.
+    fn index_path(&self) -> Option<PathBuf> {
+        let is_relative =
+            std::env::var_os("GIT_INDEX_FILE").is_some_and(|name| Path::new(&name).is_relative());
+        let tree = self.work_tree()?;
+        (!is_relative || std::env::current_dir().ok()? == tree.folder).then_some(tree.index)
+    }
+
+    pub(super) fn staged_by_git(&self, tree: Option<Oid>) -> Result<Overlay> {
+        let tree = tree.map_or_else(|| self.empty_tree(), Ok)?;
+        let mut command = self.git();
         // Most of git's time on a large index goes to page faults, which glibc's huge pages spare it.
         if std::env::var_os("GLIBC_TUNABLES").is_none() {
             command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
         }
-        Self(command.args(LIST_STAGED).args(["HEAD", "--"]).spawn())
-    }
-
-    /// What `git commit` would record now.
-    pub fn finish(self, repo: &Repo) -> Result<Snapshot> {
-        let mut files = repo.snapshot(repo.head()?)?;
-        let against_head = self.0.and_then(Child::wait_with_output).context(program::NOT_RUNNABLE)?;
-        let listing = match files.root {
-            Some(_) => program::checked(against_head)?,
-            None => {
-                let empty = Oid::hash_object_ext(git2::ObjectType::Tree, b"", repo.inner.object_format())?;
-                program::output(repo.git().args(LIST_STAGED).args([&empty.to_string(), "--"]))?
-            }
-        };
+        let listing = program::output(command.args(LIST_STAGED).args([&tree.to_string(), "--"]))?;
+        let mut overlay = Overlay::new();
         let mut fields = listing.split_str("\0");
         while let (Some(record), Some(path)) = (fields.next(), fields.next()) {
             let entry = match record.split_str(" ").collect::<Vec<_>>()[..] {
@@ -50,17 +51,15 @@ impl Staging {
                 }
                 [.., b"D"] => None,
                 [_, mode, _, id, _] => {
-                    Some(Entry { id: repo.parse_id(id)?, mode: u32::from_str_radix(mode.to_str()?, 8)? })
+                    Some(Entry { id: self.parse_id(id)?, mode: u32::from_str_radix(mode.to_str()?, 8)? })
                 }
                 _ => bail!("git listed the index in an unknown form"),
             };
-            files.overlay.insert(path.into(), entry);
+            overlay.insert(path.into(), entry);
         }
-        Ok(files)
+        Ok(overlay)
     }
-}
 
-impl Repo {
     /// The other parents of the merge being concluded.
     pub fn merge_heads(&self) -> Result<Vec<Oid>> {
         let listed = crate::files::read(&self.git_dir().join("MERGE_HEAD"))?.unwrap_or_default();

@@ -5,6 +5,8 @@ mod export;
 mod graph;
 pub mod history;
 mod index;
+mod index_diff;
+mod index_file;
 mod objects;
 mod program;
 mod refs;
@@ -21,7 +23,6 @@ use anyhow::{Context, Result};
 pub use git2::Oid;
 
 pub use export::{Export, Leftovers};
-pub use index::Staging;
 pub use objects::{Commit, Tag, blob_id, is_damage};
 pub use snapshot::{Delta, Entry, Snapshot};
 pub use work_tree::{Differences, Interest, WorkTree};

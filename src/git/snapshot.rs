@@ -39,11 +39,14 @@ pub struct Delta {
     pub new: Option<Entry>,
 }
 
+/// What each path holds instead; `None` for one that is deleted.
+pub(super) type Overlay = BTreeMap<BString, Option<Entry>>;
+
 /// A tree, with the index's differences laid over it. The default is empty.
 #[derive(Debug, Clone, Default)]
 pub struct Snapshot {
     pub(super) root: Option<Oid>,
-    pub(super) overlay: BTreeMap<BString, Option<Entry>>,
+    pub(super) overlay: Overlay,
 }
 
 impl Snapshot {

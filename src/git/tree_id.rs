@@ -33,6 +33,20 @@ impl Repo {
         files.tree().map_or_else(|| name(&self.edited_tree(files.root, &edits, name)?), Ok)
     }
 
+    pub(super) fn empty_tree(&self) -> Result<Oid> {
+        self.tree_id(&Snapshot::default())
+    }
+
+    /// What is directly in `tree`. A folder's name ends in a slash, which is how git sorts it.
+    pub(super) fn entries(&self, tree: Option<Oid>) -> Result<BTreeMap<Vec<u8>, Entry>> {
+        let named = |entry: git2::TreeEntry<'_>| {
+            let mode = entry.filemode().cast_unsigned();
+            let slash: &[u8] = if mode == FOLDER { b"/" } else { b"" };
+            ([entry.name_bytes(), slash].concat(), Entry { id: entry.id(), mode })
+        };
+        Ok(tree.map(|id| self.tree(id)).transpose()?.iter().flatten().map(named).collect())
+    }
+
     /// `tree` with `edits`, which are in path order, in the form in which git stores a tree.
     fn edited_tree(
         &self,
@@ -40,13 +54,7 @@ impl Repo {
         edits: &[Edit<'_>],
         name: &dyn Fn(&[u8]) -> Result<Oid>,
     ) -> Result<Vec<u8>> {
-        // Git sorts a folder as if its name ended in a slash.
-        let mut entries = BTreeMap::new();
-        for entry in tree.map(|id| self.tree(id)).transpose()?.iter().flatten() {
-            let mode = entry.filemode().cast_unsigned();
-            let slash: &[u8] = if mode == FOLDER { b"/" } else { b"" };
-            entries.insert([entry.name_bytes(), slash].concat(), Entry { id: entry.id(), mode });
-        }
+        let mut entries = self.entries(tree)?;
         for group in edits.chunk_by(|one, next| first_part(one.0) == first_part(next.0)) {
             let (key, mut new) = (first_part(group[0].0), group[0].1);
             let old = entries.remove(key);
@@ -68,6 +76,6 @@ impl Repo {
 }
 
 /// Up to and with the first slash.
-fn first_part(path: &[u8]) -> &[u8] {
+pub(super) fn first_part(path: &[u8]) -> &[u8] {
     path.find_byte(b'/').map_or(path, |slash| &path[..=slash])
 }

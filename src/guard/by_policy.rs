@@ -61,7 +61,7 @@ fn blocked_push(push: &JjPush) -> Result<Option<String>> {
     };
     let mut findings = Vec::new();
     for event in &events {
-        let report = evaluate::judge(&repo, event, None, &Occasion::Real);
+        let report = evaluate::judge(&repo, event, &Occasion::Real);
         anyhow::ensure!(report.errors.is_empty(), "{}", report.errors.join("; "));
         findings.extend(report.findings);
     }

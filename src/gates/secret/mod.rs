@@ -22,7 +22,7 @@ use super::{Context, Gate, Judgement, Kind};
 use crate::change::{Action, Change, novel};
 use crate::finding::{Code, Finding};
 use crate::git::history::{self, Faults, Selection, StagedFile, Visitor};
-use crate::git::{Oid, Repo, Staging};
+use crate::git::{Oid, Repo};
 use crate::policy::{GITLEAKS_FILE, Origin, Paths, Purpose};
 use crate::secrets::{EnvFiles, Gitleaks, Options, OwnRule, Scanner};
 use crate::text;
@@ -131,7 +131,7 @@ impl Secret {
         let change = cx.change;
         let base = change.base.as_ref().map(|base| base.commit);
         let files = match change.subject.action {
-            Action::Message(_) => Staging::start().finish(change.repo)?,
+            Action::Message(_) => change.repo.staged()?,
             _ => change.files().clone(),
         };
         let mut awaited = self.awaits_base(base);

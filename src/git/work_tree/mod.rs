@@ -1,8 +1,6 @@
 //! A folder of checked-out files with its index, and how the two differ. Nothing here writes to either.
 
 #[cfg(unix)]
-mod index_file;
-#[cfg(unix)]
 mod survey;
 
 use std::path::{Path, PathBuf};

@@ -11,8 +11,8 @@ use bstr::BString;
 use git2::{ObjectFormat, ObjectType, Oid};
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags};
 
-use super::index_file::{self, Folder, Tracked};
 use super::{Interest, WorkTree};
+use crate::git::index_file::{self, Folder, IndexFile, Tracked};
 
 /// A thread takes this many files of a folder at a time.
 const SHARE: usize = 512;
@@ -33,11 +33,9 @@ struct Survey {
 /// If every tracked file is certainly as the index has it: the untracked or ignored paths beside them.
 pub(super) fn unknown_paths(tree: &WorkTree<'_>, interest: Interest) -> Option<Vec<BString>> {
     let file = File::open(&tree.index).ok()?;
-    // SAFETY: git replaces an index, and never writes into one.
-    let index = unsafe { memmap2::Mmap::map(&file) }.ok()?;
+    let index = index_file::map(&file)?;
     let (written, format) = (file.metadata().ok()?, tree.repo.inner.object_format());
-    let id_length = Oid::hash_object_ext(ObjectType::Blob, b"", format).ok()?.as_bytes().len();
-    let folders = index_file::folders(&index, id_length)?;
+    let folders = IndexFile::parse(&index, tree.repo.empty_tree().ok()?.as_bytes().len())?.folders()?;
     let index_written = (written.mtime() as u32, written.mtime_nsec() as u32);
     Survey { top: File::open(&tree.folder).ok()?, format, index_written, interest }.all(&folders)
 }

@@ -17,6 +17,10 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
 /// The names in a folder that are text; none if there is no such folder.
 pub fn names(folder: &Path) -> Result<Vec<String>> {
     let listed = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+    // Systems disagree on the error for listing a file.
+    if listed.is_err() && folder.is_file() {
+        return Ok(Vec::new());
+    }
     let entries = unless_absent(folder, listed)?.unwrap_or_default();
     Ok(entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect())
 }

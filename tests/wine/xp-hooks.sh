@@ -1,7 +1,7 @@
 #!/bin/sh
 # Takes the Linux program's place, so that git and the tests run the Windows one. tests/wine/run fills in the folder.
 cross=@CROSS@
-export WINEPREFIX=$cross/wine WINEDEBUG=-all WINEHOME=Z:$HOME XDG_CACHE_HOME=Z:${XDG_CACHE_HOME:-$HOME/.cache}
+export WINEPREFIX=$cross/wine WINEDEBUG=-all WINEHOME="Z:$HOME" XDG_CACHE_HOME="Z:${XDG_CACHE_HOME:-$HOME/.cache}"
 wine "$cross/x86_64-pc-windows-gnu/debug/xp-hooks.exe" "$@"
 code=$?
 

@@ -22,6 +22,8 @@ pub struct Markdown<'t> {
     pub tasks: Vec<Task<'t>>,
     /// Where code and comments are, in order.
     quoted: Vec<Range<usize>>,
+    /// Whether there are words between tags, which no section's text takes in.
+    has_tagged_words: bool,
 }
 
 #[derive(Debug, Default)]
@@ -61,8 +63,8 @@ impl<'t> Markdown<'t> {
     pub fn parse(source: &'t str) -> Self {
         let (front_matter, start) = front_matter(source).map_or((None, 0), |(data, end)| (Some(data), end));
         let sections = vec![Section { own: start..source.len(), ..Section::default() }];
-        let (labels, tasks, quoted) = Default::default();
-        let mut page = Self { source, front_matter, sections, labels, tasks, quoted };
+        let (labels, tasks, quoted, has_tagged_words) = Default::default();
+        let mut page = Self { source, front_matter, sections, labels, tasks, quoted, has_tagged_words };
         let (mut open_sections, mut task_ends) = (vec![0], Vec::new());
         let (mut in_heading, mut in_code, mut line) = (false, false, String::new());
         let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
@@ -96,6 +98,11 @@ impl<'t> Markdown<'t> {
                 Event::Start(Tag::Item) => {
                     page.add_task(range, &mut task_ends);
                     "\n"
+                }
+                Event::Html(html) if !page.has_tagged_words && !page.is_quoted(range.start) => {
+                    let mut outside = html.split('<').map(|part| part.rsplit('>').next().unwrap_or_default());
+                    page.has_tagged_words = outside.any(has_content);
+                    continue;
                 }
                 Event::Text(text) | Event::Code(text) => text,
                 Event::TaskListMarker(true) => TICK,
@@ -155,7 +162,7 @@ impl<'t> Markdown<'t> {
     }
 
     pub fn has_content(&self) -> bool {
-        has_content(&self.sections[0].body)
+        self.has_tagged_words || has_content(&self.sections[0].body)
     }
 
     pub fn sections_called(&self, name: &str) -> impl Iterator<Item = &Section> {
@@ -182,6 +189,17 @@ impl<'t> Markdown<'t> {
     pub fn is_quoted(&self, offset: usize) -> bool {
         let next = self.quoted.partition_point(|range| range.end <= offset);
         self.quoted.get(next).is_some_and(|range| range.contains(&offset))
+    }
+
+    /// `part` of the source, with one backtick in the place of each piece of code and each comment.
+    pub fn unquoted(&self, part: Range<usize>) -> String {
+        let first = self.quoted.partition_point(|range| range.end <= part.start);
+        let (mut text, mut from) = (String::new(), part.start);
+        for range in self.quoted[first..].iter().take_while(|range| range.start < part.end) {
+            text.extend([&self.source[from..range.start.max(from)], "`"]);
+            from = range.end.min(part.end);
+        }
+        text + &self.source[from..part.end]
     }
 
     /// Each line of `part` of the source that does not start in code or a comment, with where it starts.

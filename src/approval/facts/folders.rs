@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 
 use super::{Evidence, View};
+use crate::approval::seal::Seal;
 use crate::change::{Change, cached_list};
 use crate::document::{Format, find};
-use crate::git::{Commit, Delta};
-use crate::policy::{Piece, WorkKind};
+use crate::git::{Commit, Delta, Snapshot};
+use crate::policy::{Mode, Piece, WorkKind};
 
 /// A piece of work that is a folder, or one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,6 +32,8 @@ pub enum Touch {
     Edited(String),
     /// To another path, with nothing in it changed.
     Moved(String),
+    /// Edited where the base has archived it.
+    InArchive(String),
 }
 
 #[derive(Default)]
@@ -78,7 +81,9 @@ impl Folder {
 
     /// Where the base has this file of the folder, if it has the folder.
     pub fn in_base(&self, path: &str) -> Option<String> {
-        let (Touch::Edited(origin) | Touch::Moved(origin)) = &self.touch else { return None };
+        let (Touch::Edited(origin) | Touch::Moved(origin) | Touch::InArchive(origin)) = &self.touch else {
+            return None;
+        };
         Some(path.strip_prefix(&self.path).map_or_else(|| path.to_owned(), |rest| format!("{origin}{rest}")))
     }
 
@@ -88,7 +93,7 @@ impl Folder {
 }
 
 impl<'a> Evidence<'a> {
-    /// The work folders whose documents the change touches, less those that the base has archived.
+    /// The work folders whose documents the change touches.
     /// Where git ignores them, that is the sealed one, or else the one last written to.
     pub fn folders(&self) -> Result<&'a [Folder]> {
         cached_list(&self.reads.folders[self.view as usize].touched, || {
@@ -97,8 +102,11 @@ impl<'a> Evidence<'a> {
                 found.extend(self.tracked_folders(name, kind)?);
                 found.extend(self.sealed_folders(name, kind)?);
             }
-            for (name, kind) in if found.is_empty() { Some(kinds) } else { None }.into_iter().flatten() {
-                found.extend(self.last_written(name, kind)?);
+            if found.is_empty() {
+                for (name, kind) in kinds {
+                    found.extend(self.with_written_companion(name, kind)?);
+                    found.extend(self.last_written(name, kind)?);
+                }
             }
             found.sort_by(|a, b| (&a.kind, &a.path).cmp(&(&b.kind, &b.path)));
             found.dedup_by(|a, b| (&a.kind, &a.path) == (&b.kind, &b.path));
@@ -135,6 +143,10 @@ impl<'a> Evidence<'a> {
         let (mut removed_pages, mut removed_ids) = (HashMap::new(), HashMap::new());
         for delta in self.change.deltas()? {
             let Ok(path) = str::from_utf8(&delta.path) else { continue };
+            // A placeholder only keeps a folder for later.
+            if path.ends_with("/.gitkeep") {
+                continue;
+            }
             let Some(piece) = kind.holding(path).filter(|_| !self.change.is_code(delta)) else { continue };
             pieces.entry(piece.path).or_insert((piece, Vec::new())).1.push(delta);
             if let (Some(old), None) = (delta.old, delta.new) {
@@ -149,10 +161,10 @@ impl<'a> Evidence<'a> {
                 Vec::from_iter(deltas.iter().filter(is_page).map(|delta| removed_pages.get(&delta.new?.id)));
             let touch = if self.holds(&self.change.fork_files, piece.path)? {
                 let is_left = deltas.iter().any(|delta| delta.new.is_some());
-                if piece.is_archived || !(is_left || self.holds(self.change.files(), piece.path)?) {
+                if !(is_left || self.holds(self.change.files(), piece.path)?) {
                     continue;
                 }
-                Touch::Edited(piece.path.to_owned())
+                (if piece.is_archived { Touch::InArchive } else { Touch::Edited })(piece.path.to_owned())
             } else {
                 match removed_ids.get(piece.id).or(sources.iter().copied().flatten().next()) {
                     Some(origin) if sources.iter().all(Option::is_some) => Touch::Moved((*origin).to_owned()),
@@ -165,13 +177,32 @@ impl<'a> Evidence<'a> {
         Ok(found)
     }
 
+    /// The pieces of work whose id is in the name of a companion that the change writes.
+    fn with_written_companion(&self, name: &str, kind: &WorkKind) -> Result<Vec<Folder>> {
+        let (written, mut found) = (self.written_companions(kind)?, Vec::new());
+        for pattern in kind.patterns().iter().filter(|_| !written.is_empty()) {
+            for piece in self.matches(pattern)?.iter().filter_map(|path| kind.holding(path)) {
+                if written.iter().any(|path| has_id(path, piece.id)) && self.change.inherits(piece.path)? {
+                    found.push(self.folder(name, kind, piece, Touch::Edited(piece.path.to_owned()))?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn written_companions(&self, kind: &WorkKind) -> Result<Vec<String>> {
+        let written = self.change.deltas()?.iter().filter(|delta| delta.new.is_some());
+        let paths = written.filter_map(|delta| str::from_utf8(&delta.path).ok());
+        Ok(paths.filter(|path| kind.is_companion(path)).map(str::to_owned).collect())
+    }
+
     fn sealed_folders(&self, name: &str, kind: &WorkKind) -> Result<Vec<Folder>> {
         let seal = if self.view == View::Disk { None } else { self.current_seal()? };
         let paths = seal.into_iter().flat_map(|record| record.documents.keys());
         paths.filter_map(|path| self.ignored_folder(name, kind, path).transpose()).collect()
     }
 
-    /// The folder with the newest ignored file, unless that file has shipped as it is.
+    /// The folder with the newest ignored file, unless the folder has shipped since that was written.
     fn last_written(&self, name: &str, kind: &WorkKind) -> Result<Option<Folder>> {
         let (Some(top), repo) = (self.workdir(), self.change.repo) else { return Ok(None) };
         let mut patterns = kind.patterns();
@@ -180,10 +211,17 @@ impl<'a> Evidence<'a> {
         let paths = self.paths(&patterns)?.into_iter().filter(|path| kind.holding(path).is_some());
         let Some(path) = paths.max_by_key(written) else { return Ok(None) };
         let Some(copy) = self.ignored_copy(&path)? else { return Ok(None) };
-        let is_old = self.shipped_version(&path)?.is_some_and(|shipped| {
-            shipped.text == copy.text && self.change.policy.settings.mode != crate::policy::Mode::Trunk
-        });
-        if is_old { Ok(None) } else { self.ignored_folder(name, kind, &path) }
+        let id_of = |path: &str| kind.holding(path).map(|piece| piece.id.to_owned());
+        let is_in = |seal: Seal| match seal.record.document(&path) {
+            Some(shipped) => shipped.text == copy.text,
+            None => {
+                seal.record.documents.keys().any(|sealed| id_of(sealed) == id_of(&path))
+                    && written(&path) <= Some(seal.record.sealed_at.into())
+            }
+        };
+        let has_shipped = self.change.policy.settings.mode != Mode::Trunk
+            && Seal::latest(repo, &self.change.fork_files)?.is_some_and(is_in);
+        if has_shipped { Ok(None) } else { self.ignored_folder(name, kind, &path) }
     }
 
     fn ignored_folder(&self, name: &str, kind: &WorkKind, path: &str) -> Result<Option<Folder>> {
@@ -215,23 +253,28 @@ impl<'a> Evidence<'a> {
                 }
             }
         }
-        let has_id = |path: &String| {
-            let name = path.rsplit('/').next().unwrap_or_default();
-            name.contains(&format!("-{}-", piece.id)) || name.contains(&format!("-{}.", piece.id))
-        };
-        let written = self.change.deltas()?.iter().filter(|delta| delta.new.is_some());
-        let mut written = Vec::from_iter(written.map(|delta| delta.path.to_string()));
-        written.retain(|path| kind.is_companion(path));
+        let written = self.written_companions(kind)?;
         if named.is_empty() {
-            named.extend(written.iter().filter(|path| has_id(path)).cloned());
+            named.extend(written.iter().filter(|path| has_id(path, piece.id)).cloned());
         }
         for pattern in if named.is_empty() { &kind.companions[..] } else { &[] } {
-            named.extend(self.matches(pattern)?.into_iter().filter(has_id));
+            named.extend(self.matches(pattern)?.into_iter().filter(|path| has_id(path, piece.id)));
         }
         Ok(if named.is_empty() { written } else { named })
     }
 
-    fn holds(&self, files: &crate::git::Snapshot, path: &str) -> Result<bool> {
+    fn holds(&self, files: &Snapshot, path: &str) -> Result<bool> {
         Ok(self.change.repo.entry(files, path)?.is_some() || self.change.repo.has_folder(files, path)?)
     }
+}
+
+/// Whether the file's name is `id`, with no more than a date before it and a word after it.
+fn has_id(path: &str, id: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let mut places = name.match_indices(id).map(|(at, _)| (&name[..at], &name[at + id.len()..]));
+    places.any(|(before, after)| {
+        !before.contains(char::is_alphabetic)
+            && after.starts_with(['-', '.'])
+            && after.matches('-').count() <= 1
+    })
 }

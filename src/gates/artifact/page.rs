@@ -1,7 +1,8 @@
 //! What a document's text must and must not hold.
 
 use std::cell::{LazyCell, OnceCell};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
@@ -73,9 +74,9 @@ impl Rule {
                 lacks.push(format!("has no section `{}` with text under it", names.replace('|', "` or `")));
             }
         }
-        let has_words =
+        let is_written =
             |title: &str| title.split("<!--").take(1).any(|own| own.contains(char::is_alphabetic));
-        if self.tasks && !page.tasks.iter().any(|task| has_words(task.title())) {
+        if self.tasks && !page.tasks.iter().any(|task| is_written(task.title())) {
             lacks.push("has no task with a box, such as `- [ ] Add the cart`".to_owned());
         }
         let lower = LazyCell::new(|| file.text.to_ascii_lowercase());
@@ -84,8 +85,11 @@ impl Rule {
 
         let mut faults = Vec::from_iter(lacks.into_iter().map(|why| Fault::new("artifact/empty", why)));
         for refusal in &self.refuse {
-            let is_meant = |at: usize| format != Format::Markdown || !page.is_quoted(at);
-            faults.extend(refusal.fault(&file.text, &lower, is_meant)?);
+            let meant = |line: Range<usize>| match format {
+                Format::Markdown => page.unquoted(line),
+                _ => file.text[line].to_owned(),
+            };
+            faults.extend(refusal.fault(&file.text, &lower, meant)?);
         }
         faults.extend(self.parts.iter().flat_map(|parts| parts.faults(&file.text, &page)));
         Ok(faults)
@@ -103,25 +107,30 @@ impl Refusal {
         Ok(())
     }
 
-    fn fault(&self, text: &str, lower: &str, is_meant: impl Fn(usize) -> bool) -> Result<Option<Fault>> {
-        let mut hits = Vec::new();
-        for refused in &self.text {
-            hits.extend(memchr::memmem::find_iter(lower.as_bytes(), &refused.to_ascii_lowercase()));
-        }
-        hits.sort_unstable();
+    /// `meant` gives a line of `text` without what it only quotes.
+    fn fault(
+        &self,
+        text: &str,
+        lower: &str,
+        meant: impl Fn(Range<usize>) -> String,
+    ) -> Result<Option<Fault>> {
+        let refused = Vec::from_iter(self.text.iter().map(|refused| refused.to_ascii_lowercase()));
+        let hits = refused.iter().flat_map(|refused| memchr::memmem::find_iter(lower.as_bytes(), refused));
         let mut passed = 0;
-        for at in hits {
-            if at < passed || !is_meant(at) {
+        for at in BTreeSet::from_iter(hits) {
+            if at < passed {
                 continue;
             }
             let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-            let line = text[start..].lines().next().unwrap_or_default();
-            if self.is_about(line)? {
-                let why = format!("{}: {:.120}", self.means, line.trim().trim_end_matches('.'));
+            passed = text[at..].find('\n').map_or(text.len(), |end| at + end);
+            let line = meant(start..passed);
+            let in_lower_case = line.to_ascii_lowercase();
+            if refused.iter().any(|refused| in_lower_case.contains(refused)) && self.is_about(&line)? {
+                let why =
+                    format!("{}: {:.120}", self.means, text[start..passed].trim().trim_end_matches('.'));
                 let line = Some(text::line_at(text.as_bytes(), at));
                 return Ok(Some(Fault { code: "artifact/unfinished", why, line }));
             }
-            passed = start + line.len();
         }
         Ok(None)
     }
@@ -137,8 +146,8 @@ impl Parts {
         let (mut faults, mut names, mut counted) = (Vec::new(), HashSet::new(), (0, 1));
         for (index, part) in self.among(page) {
             let is_below = |section: &Section| section.level == part.level + 1 && has_content(&section.body);
-            let own = &source[part.own.clone()];
-            let lacks_word = !self.words.is_empty() && !self.words.iter().any(|word| has_words(own, word));
+            let own = page.unquoted(part.own.clone());
+            let lacks_word = !self.words.is_empty() && !self.words.iter().any(|word| has_words(&own, word));
             let reasons = [
                 (!names.insert(part.title.trim())).then(|| "twice".to_owned()),
                 lacks_word.then(|| format!("without {} in its text", self.words.join(" or "))),

@@ -20,6 +20,8 @@ enum Sign {
     WritesInIt,
     TouchesUpFinished,
     MovesIt,
+    /// Archived work takes no more code, but for a task that it left open.
+    None,
 }
 
 /// Every folder whose tasks the change ticks. Failing that, of those with the clearest sign, the readiest.
@@ -29,18 +31,29 @@ pub fn implemented<'a>(cx: &Context<'a>) -> Result<&'a [Folder]> {
         if touched.is_empty() {
             return unfinished_on_trunk(cx);
         }
-        let clearest = least(touched.to_vec(), |folder| sign(cx, folder))?;
-        if clearest.len() == 1 || sign(cx, &clearest[0])? == Sign::TicksTasks {
-            return Ok(clearest);
+        if let [only] = touched
+            && !matches!(only.touch, Touch::InArchive(_))
+        {
+            return Ok(touched.to_vec());
         }
-        least(clearest, |folder| Ok((shortfall(cx, folder)?, cx.evidence.reviews(Some(folder))?.is_empty())))
+        let clearest = least(touched.to_vec(), |folder| sign(cx, folder))?;
+        match sign(cx, &clearest[0])? {
+            Sign::TicksTasks => return Ok(clearest),
+            Sign::None => return Ok(Vec::new()),
+            _ => {}
+        }
+        let lacks =
+            |folder: &Folder| Ok((shortfall(cx, folder)?, cx.evidence.reviews(Some(folder))?.is_empty()));
+        let mut readiest = least(clearest, lacks)?;
+        // Mending one of several drafts is enough, so only one is asked for.
+        if shortfall(cx, &readiest[0])?.0 > 0 {
+            readiest.truncate(1);
+        }
+        Ok(readiest)
     })
 }
 
 fn least<K: Ord>(folders: Vec<Folder>, key: impl Fn(&Folder) -> Result<K>) -> Result<Vec<Folder>> {
-    if folders.len() == 1 {
-        return Ok(folders);
-    }
     let keys = folders.iter().map(key).collect::<Result<Vec<K>>>()?;
     let lowest = keys.iter().min();
     Ok(folders.into_iter().zip(&keys).filter(|(_, key)| Some(*key) == lowest).map(|(f, _)| f).collect())
@@ -50,9 +63,11 @@ fn sign(cx: &Context<'_>, folder: &Folder) -> Result<Sign> {
     let list = TaskList::read(cx, folder)?;
     Ok(match folder.touch {
         Touch::Moved(_) => Sign::MovesIt,
+        // A draft may come with a ticked checklist, but not with its first task done.
+        Touch::New if list.tasks.first().is_some_and(|task| !task.is_done) => Sign::AddsItWithTasks,
         _ if list.tasks.iter().any(|task| task.is_ticked_now) => Sign::TicksTasks,
+        Touch::InArchive(_) => Sign::None,
         _ if list.tasks.is_empty() => Sign::WritesInIt,
-        Touch::New => Sign::AddsItWithTasks,
         _ if list.open().next().is_none() => Sign::TouchesUpFinished,
         _ => Sign::WritesInIt,
     })

@@ -86,6 +86,10 @@ fn in_line(line: &str, verbs: &[String]) -> Option<String> {
     }
     is_verb(first).then_some(())?;
     let (before, file) = rest.iter().enumerate().find_map(|(at, word)| Some((&rest[..at], path(word)?)))?;
+    // `Add a.py to the list` makes no file.
+    if before.is_empty() && plain(first) == "add" && rest.get(1) == Some(&"to") {
+        return None;
+    }
     let before = Vec::from_iter(before.iter().map(|word| plain(word)));
     let is_its_place = before.last().is_none_or(|last| PLACES.contains(&last.as_str()) || is_verb(last));
     (is_its_place && !before.iter().any(|word| ASIDES.contains(&word.as_str()))).then_some(file)
@@ -111,8 +115,18 @@ fn path(word: &str) -> Option<String> {
     (is_plain && is_file && (quoted.is_some() || path.contains('/'))).then(|| path.to_owned())
 }
 
-fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+/// A path as files are compared: in any letter case, and with one extension for each family that a task may mix up.
+fn loosely(path: &str) -> String {
+    const FAMILIES: [&[&str]; 3] =
+        [&["js", "mjs", "cjs", "jsx", "ts", "mts", "tsx"], &["yml", "yaml"], &["md", "mdx"]];
+    let path = format!("/{}", path.to_lowercase());
+    let Some((stem, extension)) = path.rsplit_once('.') else { return path };
+    let family = FAMILIES.iter().find(|family| family.contains(&extension));
+    format!("{stem}.{}", family.map_or(extension, |family| family[0]))
+}
+
+fn name(path: &str) -> String {
+    loosely(path.rsplit('/').next().unwrap_or(path))
 }
 
 /// The judged files, as a task's loose way of naming one finds them.
@@ -139,13 +153,12 @@ impl<'a> Tree<'a> {
         let by_name = cached(&self.by_name, || {
             let mut by_name: HashMap<String, Vec<String>> = HashMap::new();
             for path in repo.files(change.files(), "")?.iter().map(|(path, _)| path.to_string()) {
-                by_name.entry(name(&path).to_lowercase()).or_default().push(path);
+                by_name.entry(name(&path)).or_default().push(path);
             }
             Ok(by_name)
         })?;
-        for other in by_name.get(&name(file).to_lowercase()).into_iter().flatten() {
-            let is_below =
-                format!("/{}", other.to_lowercase()).ends_with(&format!("/{}", file.to_lowercase()));
+        for other in by_name.get(&name(file)).into_iter().flatten() {
+            let is_below = loosely(other).ends_with(&loosely(file));
             let is_another_tasks = || list.tasks.iter().any(|task| task.text.contains(other.as_str()));
             if is_below || (!change.inherits(other)? && !is_another_tasks()) {
                 return Ok(true);
@@ -181,6 +194,7 @@ mod tests {
     fn in_doubt_a_task_names_no_file() {
         for text in [
             "Remove src/cart.py",
+            "Add `cart.py` to the list",
             "Create a Node.js service",
             "Create a cart like the one in src/old.py",
             "Create tests for src/cart.py",

@@ -45,6 +45,19 @@ fn an_approval_lasts_over_pull_requests_and_through_archiving() {
 }
 
 #[test]
+fn a_task_that_was_archived_open_may_still_be_done() {
+    let repo = OPENSPEC.gated();
+    OPENSPEC
+        .plan(&repo, "cart")
+        .sh("cd openspec/changes && mkdir archive && mv cart archive/2027-01-04-cart")
+        .ok();
+    repo.commit().ok();
+    repo.ship().ok();
+    repo.start("late").replace("openspec/changes/archive/2027-01-04-cart/tasks.md", "[ ]", "[x]");
+    repo.build("cart").commit().ok();
+}
+
+#[test]
 fn combined_presets_take_a_folder_of_either_kind() {
     let repo = Repo::gated("presets = [\"spec-kit\", \"kiro\"]\n", &[]);
     repo.build("cart").commit().blocked("plan/missing").says(SPEC_KIT.command).says(KIRO.command);

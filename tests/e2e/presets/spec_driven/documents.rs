@@ -25,7 +25,7 @@ fn spec_kit_needs_its_sections_and_no_open_question() {
             (2, "- [ ] T001", "-", "artifact/empty"),
         ],
     );
-    let quoted = "`[NEEDS CLARIFICATION: a]` <!-- [NEEDS CLARIFICATION: b] -->\n";
+    let quoted = "`[NEEDS CLARIFICATION: a]` <!-- [NEEDS CLARIFICATION: b] -->";
     repo.replace("specs/001-cart/plan.md", "Python", quoted);
     repo.write("specs/001-cart/checklists/ux.md", "- [ ] No [NEEDS CLARIFICATION] markers remain\n")
         .commit()

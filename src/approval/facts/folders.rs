@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
+use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
 
@@ -216,7 +217,8 @@ impl<'a> Evidence<'a> {
             Some(shipped) => shipped.text == copy.text,
             None => {
                 seal.record.documents.keys().any(|sealed| id_of(sealed) == id_of(&path))
-                    && written(&path) <= Some(seal.record.sealed_at.into())
+                    && written(&path)
+                        <= UNIX_EPOCH.checked_add(seal.record.sealed_at.as_duration().unsigned_abs())
             }
         };
         let has_shipped = self.change.policy.settings.mode != Mode::Trunk

@@ -4,6 +4,7 @@
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -56,7 +57,7 @@ def work(preset: str, number: int) -> dict[str, str]:
 
 
 def instructions(repository: Path, env: dict[str, str]) -> int:
-    """What the installed hook runs, with its shell and git, on its second run."""
+    """What the installed hook runs, on its second run."""
     shim = str(repository / ".git/hooks/pre-commit")
     count = [require("valgrind"), "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
     subprocess.run([shim], cwd=repository, env=env, check=True, capture_output=True)
@@ -71,9 +72,9 @@ def main() -> None:
     parser.add_argument("--folders", type=int, default=1000, help="old work folders (default: 1000)")
     parser.add_argument("--preset", choices=WORK, action="append", help="default: all")
     options = parser.parse_args()
-    binary, case = require(options.binary), hook.CASES["small"]
+    binary, case, verdict = require(options.binary), hook.CASES["small"], hook.EVIDENCE[DEFAULT]
 
-    print_header("Preset", "Million instructions", f"With {DEFAULT}", "Ratio")
+    print_header("Preset", "Million instructions", "Against the default, same change", "Against it, no folder touched")
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
         hook.write(home, {".gitconfig": "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n"})
@@ -86,12 +87,19 @@ def main() -> None:
             git(repository, "add", "-A", env=env)
             git(repository, "commit", "-qm", "Keep the old work", env=env)
             git(repository, "repack", "-qad", env=env)
-            hook.EVIDENCE[preset] = work(preset, options.folders)
+            new_work = work(preset, options.folders)
             counts = []
-            for name in (preset, DEFAULT):
-                hook.stage_change(repository, case, name, binary, env)
-                counts.append(instructions(repository, env))
-            print_row(preset, *(f"{count / 1e6:.1f}" for count in counts), f"{counts[0] / counts[1]:.2f}x")
+            runs = [(preset, new_work), (DEFAULT, verdict | new_work), (DEFAULT, verdict)]
+            for index, (name, files) in enumerate(runs):
+                copy = home / f"{preset}-{index}"
+                for suffix in ("", ".git"):
+                    shutil.copytree(f"{repository}{suffix}", f"{copy}{suffix}")
+                git(copy, "remote", "set-url", "origin", f"{copy}.git", env=env)
+                hook.EVIDENCE[name] = files
+                hook.stage_change(copy, case, name, binary, env)
+                counts.append(instructions(copy, env))
+            ours, *others = counts
+            print_row(preset, f"{ours / 1e6:.1f}", *(f"{ours / other:.2f}x" for other in others))
 
 
 if __name__ == "__main__":

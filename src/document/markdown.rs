@@ -99,7 +99,7 @@ impl<'t> Markdown<'t> {
                     page.add_task(range, &mut task_ends);
                     "\n"
                 }
-                Event::Html(html) if !page.has_tagged_words && !page.is_quoted(range.start) => {
+                Event::Html(html) if !page.has_tagged_words && !page.is_quoted(range.start..range.start) => {
                     let mut outside = html.split('<').map(|part| part.rsplit('>').next().unwrap_or_default());
                     page.has_tagged_words = outside.any(has_content);
                     continue;
@@ -185,10 +185,10 @@ impl<'t> Markdown<'t> {
         &later[..later.iter().take_while(|section| section.level > level).count()]
     }
 
-    /// Whether the byte at `offset` is in code or a comment, where words are mentioned and not meant.
-    pub fn is_quoted(&self, offset: usize) -> bool {
-        let next = self.quoted.partition_point(|range| range.end <= offset);
-        self.quoted.get(next).is_some_and(|range| range.contains(&offset))
+    /// Whether `part` is within one piece of code or one comment, where words are mentioned and not meant.
+    fn is_quoted(&self, part: Range<usize>) -> bool {
+        let next = self.quoted.partition_point(|range| range.end <= part.start);
+        self.quoted.get(next).is_some_and(|range| range.start <= part.start && part.end <= range.end)
     }
 
     /// `part` of the source, with one backtick in the place of each piece of code and each comment.
@@ -202,10 +202,10 @@ impl<'t> Markdown<'t> {
         text + &self.source[from..part.end]
     }
 
-    /// Each line of `part` of the source that does not start in code or a comment, with where it starts.
+    /// Each line of `part` of the source that is not wholly in code or a comment, with where it starts.
     pub fn lines(&self, part: Range<usize>) -> impl Iterator<Item = (usize, &'t str)> {
         let placed = self.source[part].lines().map(|line| (self.offset_of(line), line));
-        placed.filter(|(at, line)| !self.is_quoted(at + line.len() - line.trim_start().len()))
+        placed.filter(|(_, line)| !self.is_quoted(self.span(line.trim())))
     }
 
     /// Where `text`, which is a slice of the source, is in it.

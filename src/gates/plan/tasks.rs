@@ -166,6 +166,13 @@ mod tests {
     }
 
     #[test]
+    fn a_task_may_start_with_its_path_and_names_none_in_an_example() {
+        let text = "- [x] `src/a.py` -- create `Cart`\n  ```\n  create src/b.py\n  ```\n";
+        let tasks = boxes(&Document::new("tasks.md", Place::Tree, text.into()), None);
+        assert_eq!(tasks[0].creates(&["create".to_owned()]), ["src/a.py"]);
+    }
+
+    #[test]
     fn a_sections_files_are_due_with_its_last_step() {
         let plan =
             |a, b| format!("## A\n- [x] Test\n## B\n- Create: `src/b.py`\n\n- [{a}] Test\n- [{b}] Build\n");

@@ -14,8 +14,15 @@ use crate::support::sprint::*;
 use crate::support::*;
 use oracle::{Branch, Oracle};
 
-const STEPS: usize = 18;
-const POLICY_TEXT: &str = "[review.verdicts.delphi]\nspecification = [\"specs/*.md\"]\n";
+/// Short histories are cheap, and their faults are easy to read.
+const STEPS: std::ops::Range<usize> = 4..19;
+const POLICY_TEXT: &str = r#"
+[review.verdicts.delphi]
+specification = ["specs/*.md"]
+
+[reviewers.agreeable]
+run = """echo '{"verdict": "APPROVED", "issues": []}'"""
+"#;
 
 struct Team {
     rng: fastrand::Rng,
@@ -23,6 +30,8 @@ struct Team {
     /// Has the hooks, and forgets everything before each use.
     forge: Repo,
     has_sprints: bool,
+    /// Evidence comes from `review` and `feedback`, and not from the workflow's own files.
+    uses_commands: bool,
     oracle: Oracle,
     current: usize,
     /// The last number given to a verdict or a specification.
@@ -33,7 +42,7 @@ struct Team {
 
 #[test]
 fn random_weeks_keep_every_promise() {
-    let seeds = std::env::var("XP_HOOKS_TEAM_SEEDS").unwrap_or_else(|_| "0..6".to_owned());
+    let seeds = std::env::var("XP_HOOKS_TEAM_SEEDS").unwrap_or_else(|_| "0..12".to_owned());
     let (first, last) = seeds.split_once("..").expect("a range such as 0..100");
     let (mut seen, mut failed) = (BTreeMap::new(), Vec::new());
     for seed in first.parse().unwrap()..last.parse().unwrap() {
@@ -59,7 +68,7 @@ fn errors(run: &Run) -> BTreeSet<String> {
 
 impl Team {
     fn new(seed: u64) -> Self {
-        let (is_ignored, has_sprints) = (seed % 2 == 1, seed % 4 >= 2);
+        let (is_ignored, has_sprints, uses_commands) = (seed % 2 == 1, seed % 4 >= 2, seed % 3 == 2);
         let files = [
             (".gitignore", if is_ignored { IGNORED.1 } else { "" }),
             (SPEC, "requirements: [a]\nacs: [b]\n"),
@@ -69,18 +78,29 @@ impl Team {
         second.sh("xp-hooks install").ok();
         forge.sh("xp-hooks install").ok();
         let (rng, oracle, seen) = (fastrand::Rng::with_seed(seed), Oracle::default(), BTreeMap::new());
-        Self { rng, clones: [first, second], forge, has_sprints, oracle, current: 0, serial: 0, seen }
+        Self {
+            rng,
+            clones: [first, second],
+            forge,
+            has_sprints,
+            uses_commands,
+            oracle,
+            current: 0,
+            serial: 0,
+            seen,
+        }
     }
 
     fn play(mut self) -> BTreeMap<&'static str, usize> {
         self.begin_branch();
-        for _ in 0..STEPS {
+        for _ in 0..self.rng.usize(STEPS) {
             let (name, step): (_, fn(&mut Self)) = match self.rng.u32(..24) {
                 _ if self.branch().is_merged => ("branch", Self::begin_branch),
                 0..=1 => ("branch", Self::begin_branch),
                 2..=3 => ("stack", Self::stack),
                 4..=5 => ("switch", Self::switch),
                 6 => ("hand over", Self::hand_over),
+                7..=8 if self.uses_commands => ("code", Self::code),
                 7 => ("approve", Self::approve),
                 8 => ("reject", Self::reject),
                 9 => ("edit the specification", Self::specify),
@@ -239,6 +259,18 @@ impl Team {
             self.count("blocked");
             let advice = advice.unwrap_or_else(|| panic!("no next step in:\n{history}"));
             println!("    next: {advice}");
+            if self.uses_commands
+                && let Some(command) = advice.split('`').nth(1)
+            {
+                self.enter_sprint();
+                self.repo()
+                    .sh(&format!("git add -A && {}", command.replace("TEXT", &self.rng.u64(..).to_string())))
+                    .ok();
+                if attempt.contains("push") {
+                    self.save();
+                }
+                continue;
+            }
             // Staged code waits while its evidence is made.
             let has_code = self.repo().sh("git diff --cached --quiet").code != 0;
             self.repo().sh(if has_code { "git stash -q" } else { "true" }).ok();

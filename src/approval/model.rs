@@ -24,6 +24,8 @@ pub struct Requirement<'a> {
     pub code: Binds,
     /// Other paths at which the same document may have shipped.
     pub other_paths: &'a [String],
+    /// Patterns for the verdict files that a review's record stands for.
+    pub verdict_paths: &'a [String],
     pub rejects: Option<Rejects<'a>>,
 }
 

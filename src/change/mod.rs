@@ -4,6 +4,7 @@ mod base;
 mod lines;
 pub mod message;
 mod passed_before;
+mod patch;
 mod protected;
 mod stack;
 mod subject;
@@ -15,7 +16,8 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::Result;
 
 pub use base::{Base, Baseline, Destination};
-pub use lines::{Edit, EditDigest, Patch};
+pub use lines::{Edit, EditDigest};
+pub use patch::Patch;
 pub use protected::protected_tips;
 pub use subject::{Action, Push, Subject};
 
@@ -184,18 +186,37 @@ impl<'r> Change<'r> {
         Ok(deltas.iter().filter(|delta| self.is_code(delta)).collect())
     }
 
-    /// Whether the policy exempts the whole change for its size. A file that has no lines to count is never small.
+    /// Whether the policy exempts the change for its size. A file that has no lines to count is never small.
     pub fn is_small(&self) -> Result<bool> {
         let Some(most) = self.policy.settings.exempt.small else { return Ok(false) };
-        let measure = || {
-            let (code, mut lines) = (self.measured_code()?, Some(0));
+        let fits = |code: Vec<&Delta>| {
+            let mut lines = Some(0);
             for delta in code.iter().filter(|_| code.len() <= most.files) {
                 lines =
                     lines.zip(Edit::of(self.repo, delta.old, delta.new)?.lines).map(|(sum, more)| sum + more);
             }
             Ok(code.len() <= most.files && lines.is_some_and(|lines| lines <= most.lines))
         };
+        let measure = || {
+            if !self.is_trunk_release() {
+                return fits(self.measured_code()?);
+            }
+            // Each commit of a release was a change of its own when it reached the trunk.
+            for commit in self.own_commits()?.iter().rev() {
+                let commit = self.repo.commit(*commit)?;
+                let deltas = self.authored(&commit.parents, &Snapshot::of_tree(commit.tree))?;
+                if !fits(deltas.iter().filter(|delta| self.is_code(delta)).collect())? {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        };
         cached(&self.is_small, measure).copied()
+    }
+
+    /// A tag in trunk mode spans many changes, each of whose code was judged when it was pushed.
+    pub fn is_trunk_release(&self) -> bool {
+        self.policy.settings.mode == Mode::Trunk && matches!(self.destination, Destination::Tag(_))
     }
 
     /// The trees of all that counts as having used its approvals.

@@ -86,12 +86,16 @@ impl<'a> Protected<'a> {
         self.by_head.iter().any(|default| default == name)
     }
 
-    /// The project's main line. Where nothing says which that is, a `target` that exists and is named like one.
+    /// The project's main line. Where nothing says which that is, a `target` that exists and is named like one,
+    /// or any such target where several other branches are.
     pub fn default_among(&self, branches: &[Branch], target: Option<&str>) -> Option<String> {
         let is_there =
             |name: &&String| branches.iter().any(|branch| branch.name == **name) || target == Some(name);
         let stated = self.names[..self.stated].iter().find(is_there).map(String::as_str);
-        let named = target.filter(|name| ALWAYS[..3].contains(name));
+        let main_lines =
+            ALWAYS[..3].iter().filter(|name| branches.iter().any(|branch| branch.name == **name));
+        let is_in_doubt = main_lines.count() > 1;
+        let named = target.filter(|name| is_in_doubt || ALWAYS[..3].contains(name));
         stated
             .or(named)
             .or(self.names.iter().find(is_there).map(String::as_str))

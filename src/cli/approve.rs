@@ -19,6 +19,9 @@ pub struct Args {
     /// Approve the specification instead of the code
     #[arg(long)]
     design: bool,
+    /// Take the change from this protected branch instead of the nearest, as for a promotion of develop to main
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
     /// Sign the vote, which then also accepts this code, with this SSH private key or the .pub file of a key in your agent
     #[arg(long, value_name = "KEY")]
     sign: Option<PathBuf>,
@@ -26,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let mode = if args.design { Mode::Design } else { Mode::Code };
-    match review::approve(&Repo::open()?, mode, args.sign.as_deref(), confirm)? {
+    match review::approve(&Repo::open()?, mode, args.base.as_deref(), args.sign.as_deref(), confirm)? {
         Cleared::Passed(Some(conclusion)) => show(&conclusion),
         Cleared::Passed(None) => {
             output::print("xp-hooks: not approved; nothing is recorded\n").map(|()| Outcome::Blocked)

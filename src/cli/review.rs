@@ -20,6 +20,9 @@ pub struct Args {
     /// Review the specification instead of the code
     #[arg(long)]
     design: bool,
+    /// Take the change from this protected branch instead of the nearest, as for a promotion of develop to main
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
     /// A coding agent to ask, where the policy lists no reviewers; may be repeated
     #[arg(long, value_name = "NAME")]
     agent: Vec<AgentProgram>,
@@ -35,6 +38,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let options = Options {
         mode: if args.design { Mode::Design } else { Mode::Code },
         agents: &args.agent,
+        base: args.base.as_deref(),
         reply: args.reply.as_deref(),
         key: args.sign.as_deref(),
         tell: &|news| _ = writeln!(std::io::stderr(), "xp-hooks: {}", inert(news)),

@@ -62,17 +62,9 @@ impl Data {
         self.text(name).map(|text| word(&text)).unwrap_or_default()
     }
 
-    /// A number, or text that gives one: `~40%`, `3/40`, `0 (2 skipped)`.
+    /// As `text`, through [`number`].
     pub fn number(&self, name: &str) -> Option<f64> {
-        let text = self.text(name)?.to_lowercase();
-        let text =
-            ["about", "approx.", "approx", "约"].iter().fold(&text[..], |text, w| text.trim_start_matches(w));
-        let text = text.trim_start_matches(['~', '≈', '>', '≥', '=', ' ']);
-        let end = text.find(|c: char| !c.is_ascii_digit() && !".-+e".contains(c)).unwrap_or(text.len());
-        let rest = text[end..].trim_start_matches([' ', '%']);
-        let is_clear =
-            rest.starts_with(['/', '(', '（']) || rest.starts_with("of ") || !rest.contains(char::is_numeric);
-        text[..end].parse().ok().filter(|number: &f64| is_clear && number.is_finite())
+        number(&self.text(name)?)
     }
 
     /// Whether it only says that there is no value, as `N/A` does.
@@ -237,6 +229,19 @@ pub fn time(text: &str) -> Option<Timestamp> {
         .or_else(|| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok())
 }
 
+/// The number that text gives, where that is clear: `~40%`, `3/40`, `0 (2 skipped)`.
+pub fn number(text: &str) -> Option<f64> {
+    let text = text.to_lowercase();
+    let text =
+        ["about", "approx.", "approx", "约"].iter().fold(&text[..], |text, w| text.trim_start_matches(w));
+    let text = text.trim_start_matches(['~', '≈', '=', ' ']);
+    let end = text.find(|c: char| !c.is_ascii_digit() && !".-+e".contains(c)).unwrap_or(text.len());
+    let rest = text[end..].trim_start_matches([' ', '%']);
+    let is_clear =
+        rest.starts_with(['/', '(', '（']) || rest.starts_with("of ") || !rest.contains(char::is_numeric);
+    text[..end].parse().ok().filter(|number: &f64| is_clear && number.is_finite())
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -276,7 +281,7 @@ mod tests {
         for (text, number) in clear.into_iter().chain([("-0.5", -0.5), ("2 tests", 2.0), ("about 7", 7.0)]) {
             assert_eq!(read(text), Some(number), "{text}");
         }
-        for text in ["some", "<80%", "0 errors, 3 failed", "inf", "1.2.3"] {
+        for text in ["some", "<80%", ">0", "0 errors, 3 failed", "inf", "1.2.3"] {
             assert_eq!(read(text), None, "{text}");
         }
     }

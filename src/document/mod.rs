@@ -17,7 +17,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use data::{Data, time, word};
+pub use data::{Data, number, time, word};
 pub use excerpt::Excerpt;
 pub use markdown::Markdown;
 pub use pattern::{Branches, Paths};

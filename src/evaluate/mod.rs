@@ -27,6 +27,7 @@ pub use streak::escalate;
 use crate::change::{Action, Destination, Stage, Subject, message};
 use crate::event::{Event, Update, Via};
 use crate::finding::{Finding, Outcome, Report};
+use crate::gates::Kind;
 use crate::gates::command::Coverage;
 use crate::git::{Oid, Repo};
 use crate::policy::Source;
@@ -130,7 +131,15 @@ impl Judge<'_> {
         };
         let runner = crate::checks::Shell::for_change(&change).covering(coverage);
         let evaluation = Evaluation::new(&change, &case.rules, &runner, &self.shared);
-        let results = evaluation.run(|_| true)?;
+        let mut results = evaluation.run(|_| true)?;
+        if case.has_unproven_commits
+            && results
+                .gates
+                .iter()
+                .any(|gate| gate.registration.kind == Kind::Evidence && gate.judgement.blocks())
+        {
+            results.notices.extend(proof::advice(&change));
+        }
         results.add_to(&mut self.report);
 
         // An override belongs to its own ref, and other refs than branches and tags are only searched for secrets.

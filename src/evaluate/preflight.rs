@@ -26,10 +26,11 @@ pub enum Cleared<T> {
 /// Calls `look` with the staged change, if all of that change passes. It sees the very index that was checked.
 pub fn with_cleared<T>(
     repo: &Repo,
+    base: Option<&str>,
     checks: Checks,
     look: impl FnOnce(&Context<'_>) -> Result<T>,
 ) -> Result<Cleared<T>> {
-    let (case, shared) = (Case::of_index(repo, None, None)?, Shared::default());
+    let (case, shared) = (Case::of_staged(repo, base)?, Shared::default());
     let staged = case.change(repo, &shared)?;
     let whole = case.rehearsal_of(Stage::Commit, repo, &shared)?;
     let mut shipping = case.rehearsal_of(Stage::Ship, repo, &shared)?;

@@ -10,6 +10,7 @@ use anyhow::Result;
 use super::evaluation::Evaluation;
 use crate::change::{Baseline, Change, Destination, HISTORY_LIMIT, Subject};
 use crate::checks::Shell;
+use crate::finding::Finding;
 use crate::gates::{Kind, Rules};
 use crate::git::Oid;
 use crate::shared::Shared;
@@ -47,6 +48,18 @@ pub(super) fn proven(
         tips.extend(known.0.borrow()[&key]);
     }
     Ok(tips)
+}
+
+/// The way on for a promotion that lacks evidence. A plain `review` on the other branch would find nothing to review.
+pub(super) fn advice(change: &Change<'_>) -> Option<Finding> {
+    let base = &change.base.as_ref()?.name;
+    let message = format!(
+        "This brings commits from another protected branch that lack the evidence which the policy on {base} asks for."
+    );
+    let fix = format!(
+        "On that branch, run `xp-hooks review --base {base}` to review all that it brings, and commit the record."
+    );
+    Some(Finding::warning("policy/unproven", message, fix))
 }
 
 struct Replay<'a> {
@@ -94,8 +107,8 @@ impl Replay<'_> {
         Ok(latest)
     }
 
-    /// Whether the change from `start` to `commit` has code, if it passes. Its checks run on the promotion as a whole,
-    /// and its messages can no longer be reworded.
+    /// Whether the change from `start` to `commit` has code, if it passes. Checks and the search for secrets run on the
+    /// promotion as a whole, and its messages can no longer be reworded.
     fn passes(&self, start: Option<Oid>, commit: Oid) -> Result<Option<bool>> {
         let Change { repo, policy, base, published, .. } = self.change;
         let published = Vec::from_iter(published.iter().copied().chain(start));
@@ -119,8 +132,7 @@ impl Replay<'_> {
         let runner = Shell::idle(repo);
         let evaluation = Evaluation::new(&step, self.rules, &runner, self.shared);
         let passes =
-            evaluation.run(|kind| !matches!(kind, Kind::Secret | Kind::Command | Kind::Message))?.passes()
-                && evaluation.run(|kind| kind == Kind::Secret)?.passes();
+            evaluation.run(|kind| !matches!(kind, Kind::Secret | Kind::Command | Kind::Message))?.passes();
         passes.then(|| step.has_code()).transpose()
     }
 

@@ -1,9 +1,9 @@
 //! Choosing the policy: the base's, so that a change cannot loosen what judges it.
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::proof;
-use crate::change::{Action, Baseline, Change, HISTORY_LIMIT, Stage, Subject};
+use crate::change::{Action, Base, Baseline, Change, HISTORY_LIMIT, Stage, Subject};
 use crate::gates::Rules;
 use crate::git::{Oid, Repo, Snapshot};
 use crate::policy::{Branches, FILE, Origin, Source};
@@ -14,23 +14,38 @@ pub(super) struct Case {
     pub subject: Subject,
     pub baseline: Baseline,
     pub rules: Rules,
+    /// Whether it brings commits from another protected branch that could not be shown to have passed.
+    pub has_unproven_commits: bool,
 }
 
 impl Case {
     pub fn of(repo: &Repo, subject: Subject, trial: Option<Source>) -> Result<Self> {
         let (baseline, rules) = in_force(repo, &subject, trial)?;
-        Ok(Self { subject, baseline, rules })
+        Ok(Self { subject, baseline, rules, has_unproven_commits: false })
     }
 
     /// For a subject whose baseline is known.
     pub fn on(repo: &Repo, subject: Subject, baseline: Baseline, trial: Option<Source>) -> Result<Self> {
         let rules = trial.map_or_else(|| load(repo, &subject, &baseline), Rules::parse)?;
-        Ok(Self { subject, baseline, rules })
+        Ok(Self { subject, baseline, rules, has_unproven_commits: false })
     }
 
     pub fn of_index(repo: &Repo, merged: Option<&[String]>, trial: Option<Source>) -> Result<Self> {
         let head = Subject::next_commit(repo, merged)?;
         Self::of(repo, Subject { files: repo.staged()?, ..head }, trial)
+    }
+
+    /// What is staged, measured from `base` where that is not the nearest protected branch.
+    pub fn of_staged(repo: &Repo, base: Option<&str>) -> Result<Self> {
+        let nearest = Self::of_index(repo, None, None)?;
+        let Some(name) = base.map(str::to_owned) else { return Ok(nearest) };
+        let Self { subject, baseline, .. } = nearest;
+        let commit =
+            repo.peel(repo.resolve(&name)?)?.1.with_context(|| format!("`{name}` is not a commit"))?;
+        // The base's policy names the reviewers, so it must be one that the project has accepted.
+        ensure!(baseline.published.contains(&commit), "`{name}` is not the tip of a protected branch");
+        let (base, published) = (Some(Base { name, commit }), vec![commit]);
+        Self::on(repo, subject, Baseline { base, published, ..baseline }, None)
     }
 
     pub fn change<'a>(&'a self, repo: &'a Repo, shared: &Shared) -> Result<Change<'a>> {
@@ -50,6 +65,7 @@ impl Case {
     }
 
     /// Counts as shipped what the change takes from other protected branches, as far as that has passed.
+    /// It is still new to the target, and so is searched for secrets.
     pub fn prove(&mut self, repo: &Repo, shared: &Shared) -> Result<()> {
         if self.baseline.unproven.is_empty() {
             return Ok(());
@@ -62,11 +78,12 @@ impl Case {
         // Where the gates are only now arriving from another branch, nothing could have judged its past.
         let is_adoption = !any_has_policy(&change.published)? && any_has_policy(&change.unproven)?;
         let merged = proof::merged_in(&change)?;
-        let proven = if is_adoption { merged } else { proof::proven(&change, &self.rules, shared, &merged)? };
+        let proven =
+            if is_adoption { merged.clone() } else { proof::proven(&change, &self.rules, shared, &merged)? };
+        self.has_unproven_commits = merged != proven;
         for tip in proven {
             repo.learn_ancestry(tip)?;
             self.baseline.published.push(tip);
-            self.baseline.received.push(tip);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::approval::{Evidence, Folder};
 use crate::change::{Change, Destination, Stage};
 use crate::document::{Corrupt, Document, Format, Paths, Place};
 use crate::finding::{Finding, Severity};
-use crate::policy::{Enforcement, Mode};
+use crate::policy::Enforcement;
 use crate::shared::Shared;
 
 pub struct Context<'a> {
@@ -35,12 +35,6 @@ impl Context<'_> {
         self.change.stage == Stage::Ship
             || (self.change.stage == Stage::Push
                 && matches!(self.change.destination, Destination::Protected(_)))
-    }
-
-    /// A tag in trunk mode spans many changes, each of whose code was judged when it was pushed.
-    pub fn is_trunk_release(&self) -> bool {
-        self.change.policy.settings.mode == Mode::Trunk
-            && matches!(self.change.destination, Destination::Tag(_))
     }
 
     /// Why this event needs no evidence, if it needs none.

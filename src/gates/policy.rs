@@ -51,6 +51,11 @@ impl Gate for PolicyGate {
             meaning: "An approval is carried on from other work: by `seal --continue` within an open sprint, or from the branch that this one is stacked on.",
             remedy: "Nothing: this is a report.",
         },
+        Code {
+            id: "policy/unproven",
+            meaning: "The change brings commits from another protected branch, such as `develop`, that lack the evidence which the target's policy asks for.",
+            remedy: "On that branch, run `xp-hooks review --base origin/main` to review all that it brings, and commit the record.",
+        },
     ];
 
     fn check(&self, cx: &Context<'_>) -> Result<Judgement> {

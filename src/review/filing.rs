@@ -10,6 +10,7 @@ use super::record::Record;
 use crate::approval::seal;
 use crate::evaluate::{self, Recording};
 use crate::gates::Context;
+use crate::gates::review::WRITTEN_BY;
 use crate::workflows::sprint_flow::Feedback;
 use crate::workflows::{self, Detail};
 use crate::{files, text};
@@ -102,7 +103,7 @@ fn exclude(cx: &Context<'_>, path: &str) -> Result<Option<String>> {
 
 /// A verdict that someone else wrote may exist nowhere else.
 fn keep_copy(cx: &Context<'_>, path: &str, file: &Path) -> Result<Option<String>> {
-    let Some(old) = files::read(file)?.filter(|old| !old.contains_str(workflows::WRITTEN_BY)) else {
+    let Some(old) = files::read(file)?.filter(|old| !old.contains_str(WRITTEN_BY)) else {
         return Ok(None);
     };
     let copy = cx.change.repo.state_dir().join(format!("replaced/{:.16}.json", text::sha256(&old)));

@@ -40,6 +40,8 @@ pub struct Options<'a> {
     pub mode: Mode,
     /// The panel, where the policy lists none.
     pub agents: &'a [AgentProgram],
+    /// The protected branch to measure the change from, where that is not the nearest.
+    pub base: Option<&'a str>,
     pub reply: Option<&'a str>,
     pub key: Option<&'a Path>,
     /// Told what is happening.
@@ -79,7 +81,7 @@ pub fn review(repo: &Repo, options: &Options<'_>) -> Result<Cleared<Conclusion>>
             (Trust::Nothing, Checks::Skip)
         }
     };
-    let cleared = evaluate::with_cleared(repo, checks, |cx| {
+    let cleared = evaluate::with_cleared(repo, options.base, checks, |cx| {
         with_docket(cx, options.mode, trust, |docket| conclude(docket, trust, options))
     })?;
     if matches!(&cleared, Cleared::Passed(conclusion) if conclusion.record.approves()) {
@@ -92,6 +94,7 @@ pub fn review(repo: &Repo, options: &Options<'_>) -> Result<Cleared<Conclusion>>
 pub fn approve(
     repo: &Repo,
     mode: Mode,
+    base: Option<&str>,
     key: Option<&Path>,
     confirm: impl FnOnce(&Proposal<'_>) -> Result<bool>,
 ) -> Result<Cleared<Option<Conclusion>>> {
@@ -116,7 +119,7 @@ pub fn approve(
         Ok(Some(Conclusion { record, is_repeated: false, calls_for_a_person: false, notes }))
     };
     let cleared =
-        evaluate::with_cleared(repo, Checks::Skip, |cx| with_docket(cx, mode, Trust::ThisClone, vote))?;
+        evaluate::with_cleared(repo, base, Checks::Skip, |cx| with_docket(cx, mode, Trust::ThisClone, vote))?;
     if matches!(cleared, Cleared::Passed(Some(_))) {
         evaluate::seal_as_it_stands(repo)?;
     }

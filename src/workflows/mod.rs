@@ -8,7 +8,7 @@ pub mod juanjuan;
 pub mod sprint_flow;
 mod verdict_files;
 
-pub use verdict_files::{Detail, WRITTEN_BY, verdict_file};
+pub use verdict_files::{Detail, verdict_file};
 
 /// Whether a file of this name is written once, by `xp-hooks freeze`, and never edited.
 pub fn is_frozen(name: &str) -> bool {

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-/// The value of `written_by` in each such file.
-pub const WRITTEN_BY: &str = "xp-hooks; the record is in .xp-hooks/seals";
+use crate::gates::review::WRITTEN_BY;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {

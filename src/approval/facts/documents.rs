@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
 
@@ -124,6 +125,35 @@ impl<'a> Evidence<'a> {
             );
         }
         Ok(versions)
+    }
+
+    /// The documents that `patterns` name, as far as this work has written them since it made the seal at `path`.
+    pub(super) fn written_since(&self, path: &str, patterns: &[String]) -> Result<Vec<Rc<Document>>> {
+        let (change, repo) = (self.change, self.change.repo);
+        let Some(sealed_at) = seal::stamp(&path.as_bytes()[seal::FOLDER.len() + 1..]) else {
+            return Ok(Vec::new());
+        };
+        let mut found = Vec::new();
+        for file in self.find(patterns)? {
+            let is_later = match file.place {
+                Place::Seal => self.current_seal()?.is_some_and(|seal| seal.sealed_at > sealed_at),
+                Place::Disk => {
+                    let written = repo.require_workdir()?.join(&file.path).metadata()?.modified()?;
+                    written.duration_since(UNIX_EPOCH)?.as_millis() > sealed_at.as_millisecond().try_into()?
+                        && !repo.predates_checkout(&file.path)?
+                }
+                Place::Tree if change.inherits(&file.path)? => false,
+                Place::Tree => match Document::versions(repo, &change.history()?, path)?.first() {
+                    Some((commit, _)) => {
+                        repo.entry(&repo.snapshot(*commit)?, &file.path)?
+                            != repo.entry(change.files(), &file.path)?
+                    }
+                    None => false,
+                },
+            };
+            found.extend(is_later.then_some(file));
+        }
+        Ok(found)
     }
 
     /// The seals that this change adds, oldest first.

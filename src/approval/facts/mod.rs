@@ -150,6 +150,9 @@ impl Evidence<'_> {
             memory.rejection.clone().map(|text| Document::new(path, Place::Disk, text.into_bytes()));
         let mut later = Vec::from_iter(remembered.map(Rc::new));
         match approval.place {
+            Place::Seal if seal::is_seal(path) => {
+                later.extend(self.written_since(path, requirement.verdict_paths)?)
+            }
             Place::Seal if self.reads_disk()? => later.extend(self.ignored_copy(path)?),
             Place::Tree if self.change.stage != Stage::Commit => {
                 later.extend(approval.successors(self.change.repo, &self.change.history()?)?)

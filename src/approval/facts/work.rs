@@ -35,10 +35,21 @@ impl Evidence<'_> {
             seal.record.approvals.values().any(|scope| scope.work.as_ref() == Some(id))
         };
         let id = folder.map(Folder::name).or(self.state()?.as_deref().and_then(id_in));
+        // Work without an id has no shipped reviews, but for those of a branch that it was stacked on.
+        let keys = match &id {
+            Some(id) => vec![text::sha256(id)],
+            None => self
+                .claims()?
+                .iter()
+                .flat_map(|own| &own.stacked)
+                .flat_map(|on| on.approvals.clone())
+                .collect(),
+        };
         let mut reviews = Vec::new();
-        if let Some(id) = &id {
-            let shipped = Seal::keyed(self.change.repo, &self.change.fork_files, &[text::sha256(id)])?;
-            reviews.extend(shipped.iter().filter(|seal| is_of(seal, id)).filter_map(Seal::review));
+        if !keys.is_empty() {
+            let shipped = Seal::keyed(self.change.repo, &self.change.fork_files, &keys)?;
+            let of_this_work = shipped.iter().filter(|seal| id.as_ref().is_none_or(|id| is_of(seal, id)));
+            reviews.extend(of_this_work.filter_map(Seal::review));
         }
         let own =
             self.own_seals()?.iter().filter(|seal| folder.and(id.as_ref()).is_none_or(|id| is_of(seal, id)));

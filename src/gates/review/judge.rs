@@ -18,7 +18,7 @@ impl Rule {
         folder: Option<&Folder>,
         reliance: &mut Reliance,
     ) -> Result<Vec<Finding>> {
-        let paths = folder.map_or_else(|| self.paths.clone(), |folder| folder.fill(&self.paths));
+        let paths = self.paths_of(folder);
         let mut failure: Option<(Vec<Finding>, Reliance)> = None;
         for document in self.candidates(cx, folder, &paths)? {
             document.fields().inspect_err(|_| reliance.cite(&document))?;
@@ -28,10 +28,10 @@ impl Rule {
                 reliance.absorb(relied);
                 return Ok(findings);
             }
-            // No file outranks the panel. A rejection of code, though, leaves an approved design as it is.
+            // No file outranks the panel. After a rejection of code, though, an approved design lets fixes be committed.
             let is_final = findings[0].code == "review/not-approved"
                 && seal::is_seal(&document.path)
-                && (self.of == Reviewed::Code || !Verdict::read(&document)?.is_of_code());
+                && (self.of == Reviewed::Code || !cx.at_commit() || !Verdict::read(&document)?.is_of_code());
             // What is wrong with this work's verdict says more than that another one is old.
             if failure.as_ref().is_none_or(|(first, _)| first[0].code == "review/reused") {
                 failure = Some((findings, relied));
@@ -71,10 +71,8 @@ impl Rule {
     ) -> Result<Vec<Rc<Document>>> {
         let mut found =
             if self.takes_records() { super::latest_records(cx, folder, self.of)? } else { Vec::new() };
-        let records =
-            Vec::from_iter(cx.evidence.own_seals()?.iter().filter(|seal| seal.record.review.is_some()));
         for file in cx.evidence.candidates(paths)? {
-            let is_a_records = records.iter().any(|seal| seal.record.scope_of(&file).is_some());
+            let is_a_records = Verdict::read(&file).is_ok_and(Verdict::copies_a_record);
             found.extend(
                 (!is_a_records && (self.required || !cx.change.inherits(&file.path)?)).then_some(file),
             );
@@ -95,7 +93,12 @@ impl Rule {
             return Ok(None);
         }
         let rejects = |later: &Document| self.rejection_in(later, verdict);
-        let requirement = Requirement { rejects: Some(&rejects), ..self.requirement(cx, folder, verdict) };
+        let paths = self.paths_of(folder);
+        let requirement = Requirement {
+            rejects: Some(&rejects),
+            verdict_paths: &paths,
+            ..self.requirement(cx, folder, verdict)
+        };
         let Answer { ruling, reliance: relied } = cx.evidence.ask(&requirement, document)?;
         let mut findings = self.objections(document, verdict);
         let standing = match ruling {
@@ -143,7 +146,7 @@ impl Rule {
         let named = verdict.specification_path().filter(|path| !matches!(cx.evidence.get(path), Ok(None)));
         specification.extend(named.map(|path| find::literally(&path)));
         let code = match verdict.commit() {
-            _ if !(self.of == Reviewed::Code || verdict.is_of_code()) || cx.is_trunk_release() => {
+            _ if !(self.of == Reviewed::Code || verdict.is_of_code()) || cx.change.is_trunk_release() => {
                 Binds::AnyCode
             }
             Some(commit) => Binds::CodeAt(commit),
@@ -168,7 +171,7 @@ impl Rule {
         };
         let objects = self.objections(later, newer).iter().any(Finding::blocks)
             && !(is_committed && newer.is_pending());
-        Ok((objects && newer.follows(earlier))
+        Ok((objects && !newer.copies_a_record() && newer.follows(earlier))
             .then(|| newer.decision().unwrap_or_else(|| "nothing".to_owned())))
     }
 

@@ -19,7 +19,7 @@ mod severity;
 mod support;
 mod verdict;
 
-pub use verdict::{Verdict, Vote};
+pub use verdict::{Verdict, Vote, WRITTEN_BY};
 
 /// Verdict files that must approve the work.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -106,6 +106,10 @@ impl Rule {
 
     pub fn folders(&self, cx: &Context<'_>) -> Result<Vec<Option<Folder>>> {
         cx.folders_named_in(self.paths.iter().chain(&self.specification), self.work.as_deref())
+    }
+
+    fn paths_of(&self, folder: Option<&Folder>) -> Vec<String> {
+        folder.map_or_else(|| self.paths.clone(), |folder| folder.fill(&self.paths))
     }
 
     pub fn specification_of(&self, folder: Option<&Folder>) -> Vec<String> {
@@ -217,7 +221,7 @@ impl Gate for Review {
         for rule in self.verdicts.values().filter(|rule| rule.severity != Enforcement::Off) {
             let is_due = exemption.is_none()
                 && cx.is_at(&rule.on)
-                && !(rule.of == Reviewed::Code && cx.is_trunk_release());
+                && !(rule.of == Reviewed::Code && cx.change.is_trunk_release());
             // A verdict is bound to what it approves as soon as a commit sees it, needed yet or not.
             for folder in if is_due || cx.at_commit() { rule.folders(cx)? } else { Vec::new() } {
                 let mut reliance = Reliance::default();

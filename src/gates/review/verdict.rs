@@ -13,6 +13,9 @@ const VOTE_FIELDS: [&str; 2] = ["expert_verdicts", "delphi_review.votes"];
 const ROUND_FIELDS: [&str; 6] =
     ["round", "rounds", "rounds_complete", "rounds_completed", "rounds_used", "delphi_review.rounds"];
 
+/// The value of `written_by` in a verdict file that `review` or `approve` wrote for a workflow's other tools.
+pub const WRITTEN_BY: &str = "xp-hooks; the record is in .xp-hooks/seals";
+
 #[derive(Clone, Copy)]
 pub struct Verdict<'a>(pub &'a Data);
 
@@ -63,6 +66,11 @@ impl Vote {
 impl<'a> Verdict<'a> {
     pub fn read(document: &'a Document) -> Result<Self, Corrupt> {
         document.fields().map(Self)
+    }
+
+    /// Such a file says nothing of its own, and may have been left by any branch.
+    pub fn copies_a_record(self) -> bool {
+        self.0.text("written_by").is_some_and(|writer| writer == WRITTEN_BY)
     }
 
     pub fn is_of_code(&self) -> bool {

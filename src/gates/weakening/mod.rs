@@ -67,7 +67,7 @@ impl Gate for Weakening {
     }
 
     fn check(&self, cx: &Context<'_>) -> Result<Judgement> {
-        if cx.is_trunk_release() {
+        if cx.change.is_trunk_release() {
             return Ok(Judgement::skipped("each change was judged when it was pushed"));
         }
         if !cx.at_commit() {

@@ -186,7 +186,7 @@ pub(super) fn review_fault(cx: &Context<'_>, run: &Run, reliance: &mut Reliance)
     reliance.cite(&document);
     let code = match objection {
         Ok(code) => {
-            if cx.is_trunk_release() {
+            if cx.change.is_trunk_release() {
                 Binds::AnyCode
             } else {
                 code

@@ -3,7 +3,10 @@
 use anyhow::Result;
 
 use crate::approval::Reliance;
+use crate::document::number;
 use crate::gates::Context;
+
+const STATED: &str = "metrics.coverage_pct";
 
 /// The percentage, and the file that gives it: the first of `reports` that is this change's, or else the state.
 pub(super) fn measured(
@@ -23,7 +26,20 @@ pub(super) fn measured(
         }
     }
     let Some(state) = cx.evidence.state()? else { return Ok(None) };
-    Ok(state.number("metrics.coverage_pct")?.map(|percent| (percent, state.path.clone())))
+    let stated = state.fields()?.text(STATED).unwrap_or_default();
+    // A lower bound serves as well as the figure, and `120/400` is a count of lines.
+    let (count, whole) = stated.split_once('/').unwrap_or((&stated, "100"));
+    let read = |text: &str| number(text.trim_start_matches(['>', '≥']));
+    let percent = match read(count).zip(read(whole)) {
+        Some((count, whole)) if count <= whole && whole > 0.0 => Some(count * (100.0 / whole)),
+        Some(_) => {
+            return Err(state
+                .corrupt(None, format!("has `{STATED}` of {stated:.80}, which is over 100%"))
+                .into());
+        }
+        None => state.number(STATED)?,
+    };
+    Ok(percent.map(|percent| (percent, state.path.clone())))
 }
 
 fn line_coverage(report: &str) -> Option<f64> {

@@ -144,7 +144,7 @@ impl Gate for Level {
             return Ok(Judgement::skipped("there is no review or coverage to judge"));
         }
         let mut shortfalls = Vec::new();
-        for review in reviews.iter().filter(|_| !cx.is_trunk_release()) {
+        for review in reviews.iter().filter(|_| !cx.change.is_trunk_release()) {
             let shortfall = self.shortfall(cx.change, review, estimate.as_deref())?;
             if shortfall.is_none() {
                 // A verdict on disk that other work has used must not get into a seal by this way.

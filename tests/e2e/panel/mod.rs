@@ -4,3 +4,4 @@ mod copies;
 mod day_one;
 mod evidence;
 mod rounds;
+mod together;

@@ -25,6 +25,7 @@ pub use rules::{Configured, Registration, Rules, code, codes, schema};
 use crate::approval::Reliance;
 use crate::document::Data;
 use crate::finding::{Code, Finding};
+use crate::policy::Settings;
 use crate::registry::REGISTRY;
 
 /// A gate is its section of the policy, with the check that the section configures.
@@ -37,7 +38,7 @@ pub trait Gate: DeserializeOwned + Serialize + JsonSchema + 'static {
     const LOOSER_WHEN_MORE: &'static [&'static str] = &[];
 
     /// Refuses values that parse but make no sense.
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, _: &Settings) -> Result<()> {
         Ok(())
     }
 

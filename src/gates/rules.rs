@@ -11,7 +11,7 @@ use crate::document::Data;
 use crate::finding::Code;
 use crate::policy::{Enforcement, Policy, Settings, Source};
 
-type Section = Option<(Box<dyn Check>, Enforcement)>;
+type Section = Option<(Box<dyn AnyGate>, Enforcement)>;
 
 pub struct Registration {
     pub name: &'static str,
@@ -31,7 +31,8 @@ impl Registration {
             looser_when_more: G::LOOSER_WHEN_MORE,
             configure: |policy| {
                 let Some((gate, enforcement)) = policy.section::<G>(G::NAME)? else { return Ok(None) };
-                gate.validate().with_context(|| format!("{}, [{}]", policy.source.label, G::NAME))?;
+                gate.validate(&policy.settings)
+                    .with_context(|| format!("{}, [{}]", policy.source.label, G::NAME))?;
                 Ok(Some((Box::new(gate), enforcement)))
             },
             schema: G::json_schema,
@@ -40,14 +41,14 @@ impl Registration {
 }
 
 /// [`Gate`] without its type.
-trait Check: Any {
+trait AnyGate: Any {
     fn check(&self, cx: &Context<'_>) -> Result<Judgement>;
     fn artifacts(&self) -> Vec<String>;
     fn progress(&self, state: &Data) -> Option<Progress>;
     fn settings(&self) -> serde_json::Result<Value>;
 }
 
-impl<G: Gate> Check for G {
+impl<G: Gate> AnyGate for G {
     fn check(&self, cx: &Context<'_>) -> Result<Judgement> {
         Gate::check(self, cx)
     }
@@ -68,7 +69,7 @@ impl<G: Gate> Check for G {
 pub struct Configured {
     pub registration: &'static Registration,
     pub enforcement: Enforcement,
-    gate: Box<dyn Check>,
+    gate: Box<dyn AnyGate>,
 }
 
 impl Configured {

@@ -49,6 +49,10 @@ impl Policy {
         }
         merged.remove(presets::SIGNS);
         merge(&mut merged, own, false);
+        // Rules for work folders have nothing to judge where a change touches none, so `plan` must ask for one.
+        if merged.contains_key("work") {
+            merge(&mut merged, DeTable::parse("[plan]")?.into_inner(), false);
+        }
 
         let sections = gates.iter().filter_map(|name| merged.remove_entry(*name)).collect();
         let settings: Settings = read(merged).map_err(|error| source.explain(&error, gates))?;

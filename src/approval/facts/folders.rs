@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 use std::time::UNIX_EPOCH;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Evidence, View};
 use crate::approval::seal::Seal;
 use crate::change::{Change, cached_list};
 use crate::document::{Format, find};
 use crate::git::{Commit, Delta, Snapshot};
-use crate::policy::{Mode, Piece, WorkKind};
+use crate::policy::{Mode, Piece, Settings, WorkKind};
 
 /// A piece of work that is a folder, or one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -73,11 +73,23 @@ impl Folder {
         ["{work}", "{id}", "{number}", "{companion}"].iter().any(|name| pattern.contains(name))
     }
 
-    /// Whether it is of this kind, if one is given. `a` also takes in `a-b`.
+    /// Refuses a rule whose `patterns` name a folder of a `kind` that the policy lacks, since it would never be judged.
+    pub fn validate_use<'p>(
+        settings: &Settings,
+        patterns: impl IntoIterator<Item = &'p String>,
+        kind: Option<&str>,
+    ) -> Result<()> {
+        ensure!(
+            !patterns.into_iter().any(|pattern| Self::is_named_in(pattern))
+                || settings.work.keys().any(|name| is_of(name, kind)),
+            "it names a work folder, and the policy has no [work.{}] table",
+            kind.unwrap_or("NAME")
+        );
+        Ok(())
+    }
+
     pub fn is_of(&self, kind: Option<&str>) -> bool {
-        kind.is_none_or(|kind| {
-            self.kind.strip_prefix(kind).is_some_and(|r| r.is_empty() || r.starts_with('-'))
-        })
+        is_of(&self.kind, kind)
     }
 
     /// Where the base has this file of the folder, if it has the folder.
@@ -91,6 +103,13 @@ impl Folder {
     pub(super) fn name(&self) -> String {
         format!("{} {}", self.kind, self.id)
     }
+}
+
+/// Whether the table `name` is of this kind, if one is given. `a` also takes in `a-b`.
+fn is_of(name: &str, kind: Option<&str>) -> bool {
+    kind.is_none_or(|kind| {
+        name.strip_prefix(kind).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+    })
 }
 
 impl<'a> Evidence<'a> {

@@ -11,7 +11,7 @@ use super::{Context, Gate, Judgement, Kind};
 use crate::approval::{Folder, Reliance, Requirement};
 use crate::document::{Document, Format};
 use crate::finding::{Code, Finding};
-use crate::policy::{Branches, Enforcement, Paths, Stage};
+use crate::policy::{Branches, Enforcement, Paths, Settings, Stage};
 use crate::text;
 
 mod assertion;
@@ -153,13 +153,14 @@ impl Gate for Artifacts {
         },
     ];
 
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, settings: &Settings) -> Result<()> {
         self.files.iter().try_for_each(|(name, rule)| {
             ensure!(!rule.paths.is_empty(), "files.{name} needs `paths`");
             let conditions = rule.when.iter().chain(&rule.unless).flat_map(|condition| &condition.assert);
             let valid = rule.assert.iter().chain(conditions).try_for_each(Assertion::validate);
             valid
                 .and(rule.refuse.iter().try_for_each(Refusal::validate))
+                .and(Folder::validate_use(settings, &rule.paths, rule.work.as_deref()))
                 .with_context(|| format!("files.{name}"))
         })
     }

@@ -16,7 +16,7 @@ pub use runner::{AWAITS_INSTALL, Coverage, Edits, Exit, Failure, Job, Runner};
 use super::{Context, Gate, Judgement, Kind};
 use crate::finding::{Code, Finding};
 use crate::git::{Delta, Snapshot};
-use crate::policy::{Enforcement, Paths, Policy, Stage};
+use crate::policy::{Enforcement, Paths, Policy, Settings, Stage};
 use crate::text;
 
 const USUAL_FIX: &str = "Fix what it reports, stage the fix, and try again.";
@@ -108,7 +108,7 @@ impl Gate for Commands {
         },
     ];
 
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, _: &Settings) -> Result<()> {
         for (name, check) in &self.checks {
             ensure!(!check.run.trim().is_empty(), "checks.{name} needs `run`");
             ensure!(check.timeout > 0, "checks.{name}: `timeout` must be at least 1 second");

@@ -19,7 +19,7 @@ pub use choice::implemented;
 use created::Tree;
 use tasks::TaskList;
 
-/// Ties code to one of the pieces of work under `[work]`, and judges its tasks.
+/// Ties code to one of the pieces of work under `[work]`, and judges its tasks. Any `[work]` table turns it on.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Plan {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use super::{Context, Gate, Judgement, Kind};
 use crate::approval::{Folder, Reliance};
 use crate::document::Document;
 use crate::finding::{Code, Finding};
-use crate::policy::{Enforcement, Stage};
+use crate::policy::{Enforcement, Settings, Stage};
 
 mod judge;
 mod severity;
@@ -195,8 +195,14 @@ impl Gate for Review {
         },
     ];
 
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, settings: &Settings) -> Result<()> {
         for (name, rule) in &self.verdicts {
+            Folder::validate_use(
+                settings,
+                rule.paths.iter().chain(&rule.specification),
+                rule.work.as_deref(),
+            )
+            .with_context(|| format!("verdicts.{name}"))?;
             ensure!(!rule.paths.is_empty() || rule.takes_records(), "verdicts.{name} needs `paths`");
             ensure!(
                 (0.0..=1.0).contains(&rule.min_ratio),

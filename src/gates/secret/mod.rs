@@ -23,7 +23,7 @@ use crate::change::{Action, Change, novel};
 use crate::finding::{Code, Finding};
 use crate::git::history::{self, Faults, Selection, StagedFile, Visitor};
 use crate::git::{Oid, Repo};
-use crate::policy::{GITLEAKS_FILE, Origin, Paths, Purpose};
+use crate::policy::{GITLEAKS_FILE, Origin, Paths, Purpose, Settings};
 use crate::secrets::{EnvFiles, Gitleaks, Options, OwnRule, Scanner};
 use crate::text;
 use excuses::Excuses;
@@ -71,7 +71,7 @@ impl Gate for Secret {
     const CODES: &'static [Code] = findings::CODES;
     const LOOSER_WHEN_MORE: &'static [&'static str] = &["exclude", "disabled"];
 
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, _: &Settings) -> Result<()> {
         self.scanner_with(None).map(drop)
     }
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Context, Gate, Judgement, Kind, Rules};
 use crate::change::Change;
 use crate::finding::{Code, Finding, Severity};
-use crate::policy::Paths;
+use crate::policy::{Paths, Settings};
 use crate::weakening::{self, Role, Rule};
 use comparison::Comparer;
 
@@ -48,7 +48,7 @@ impl Gate for Weakening {
     const LOOSER_WHEN_MORE: &'static [&'static str] = &["ignore", "allow"];
     const CODES: &'static [Code] = &codes::ALL;
 
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, _: &Settings) -> Result<()> {
         for (name, CustomRule { role, paths, pattern }) in &self.rules {
             ensure!(!paths.is_empty(), "rules.{name} needs `paths`");
             let parsed = regex_syntax::parse(pattern).with_context(|| format!("rules.{name}"))?;

@@ -12,6 +12,7 @@ use crate::approval::{Lapse, OtherWork, Reliance, Requirement};
 use crate::document::{Corrupt, Document, Place};
 use crate::finding::{Code, Finding};
 use crate::gates::{Context, Gate, Judgement, Kind};
+use crate::policy::Settings;
 use crate::text;
 use run::{Run, finished_earlier, review_fault, reviews_this_change, scope, unaccepted, was_resumed};
 
@@ -69,7 +70,7 @@ impl Gate for Ledger {
         },
     ];
 
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, _: &Settings) -> Result<()> {
         ensure!(!self.folder.is_empty(), "`folder` must say where the runs are");
         Ok(())
     }

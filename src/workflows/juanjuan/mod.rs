@@ -12,6 +12,7 @@ use crate::approval::Reliance;
 use crate::document::{Data, Document, Place, word};
 use crate::finding::{Code, Finding};
 use crate::gates::{Context, Gate, Judgement, Kind};
+use crate::policy::Settings;
 use crate::text;
 
 /// A JSON Lines log of `agent_spawn` and `agent_complete` events.
@@ -87,7 +88,7 @@ impl Gate for Audit {
         },
     ];
 
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, _: &Settings) -> Result<()> {
         ensure!(!self.log.is_empty(), "`log` must say where the event log is");
         ensure!(self.quote_length > 0, "`quote_length` must be at least 1");
         Ok(())

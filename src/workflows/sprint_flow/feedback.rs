@@ -9,6 +9,7 @@ use crate::approval::{Reliance, Requirement};
 use crate::document::Markdown;
 use crate::finding::{Code, Finding};
 use crate::gates::{Context, Gate, Judgement, Kind};
+use crate::policy::Settings;
 
 /// A feedback log that shipping code needs.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -42,7 +43,7 @@ impl Gate for Feedback {
         },
     ];
 
-    fn validate(&self) -> Result<()> {
+    fn validate(&self, _: &Settings) -> Result<()> {
         ensure!(!self.paths.is_empty(), "`paths` must say where the feedback log is");
         Ok(())
     }

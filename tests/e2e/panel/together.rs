@@ -1,6 +1,5 @@
 //! A review's record beside other branches, other verdicts and a base that moves.
 
-use crate::support::panel::*;
 use crate::support::sprint::*;
 use crate::support::*;
 
@@ -24,11 +23,11 @@ fn a_design_review_serves_its_stack_and_no_other_branch() {
     for how in ["--no-ff", "--squash"] {
         let repo = Repo::with_panel("", &[("specification.yaml", "goal: x\n")]);
         repo.review("--design").ok();
-        repo.edit("a.py").sh("xp-hooks feedback Lower && git add -A && git commit -qm Lower").ok();
+        repo.edit("test_a.py").sh("xp-hooks feedback Lower && git add -A && git commit -qm Lower").ok();
         repo.push().ok();
         repo.start("other").edit("c.py").commit().blocked("review/missing");
         repo.sh("git reset -q --hard && git checkout -qb upper feature").ok();
-        repo.edit("b.py").sh("xp-hooks feedback Upper && git add -A && git commit -qm Upper").ok();
+        repo.edit("test_b.py").sh("xp-hooks feedback Upper && git add -A && git commit -qm Upper").ok();
         repo.push().ok();
         repo.merge("feature", "main", how);
         repo.sh("git checkout -q upper && git fetch -q && git merge -q -X ours --no-edit origin/main").ok();
@@ -72,7 +71,7 @@ fn a_stack_may_share_a_file_with_the_base_but_not_drop_a_reviewed_hunk() {
     ship_ready(repo.start("other"), &rewrite(18));
     repo.merge("other", "main", "--squash");
     repo.sh("git checkout -qb dropped upper && git merge -q --no-verify --no-edit origin/main").ok();
-    repo.write("src/base.py", &repo.read("src/base.py").replace("edited 5", "line 5"));
+    repo.write("src/base.py", repo.read("src/base.py").replace("edited 5", "line 5"));
     repo.slip_in().push().blocked("review/code-changed");
     repo.merge("feature", "main", "--no-ff");
     repo.merge("upper", "main", "--no-ff");
@@ -105,7 +104,7 @@ fn one_review_clears_a_promotion_that_lacks_evidence() {
 #[test]
 fn a_secret_that_was_removed_again_does_not_reach_main_through_develop() {
     let repo = Repo::with_panel("", &[]);
-    repo.write("a.py", &format!("t = '{}'\n", token())).slip_in();
+    repo.write("a.py", format!("t = '{}'\n", token())).slip_in();
     repo.sh("git rm -q a.py && git commit -qnm Remove && git push -q --no-verify origin HEAD HEAD:develop")
         .ok();
     repo.pull_request("feature", "main").blocked("secret/");
@@ -116,9 +115,20 @@ fn a_trunk_of_small_changes_can_be_tagged() {
     let repo = Repo::with_panel("mode = 'trunk'\n[exempt]\nsmall = { files = 3, lines = 20 }\n", &[]);
     repo.sh("git checkout -q main && git tag v0 && git push -q --no-verify origin v0").ok();
     for name in ["a.py", "b.py"] {
-        repo.write(name, &numbered())
+        repo.write(name, numbered())
             .sh("git add -A && git commit -qm Small && git push -q origin main")
             .ok();
     }
     repo.sh("git tag v1 && git push -q origin v1").ok();
+}
+
+#[test]
+fn a_rule_for_work_folders_never_passes_for_want_of_one() {
+    let (kind, rule) =
+        ("[work.spec]\nfolders = ['specs/{id}/']\n", "[review.verdicts.own]\npaths = ['{work}/v.json']\n");
+    let repo = Repo::with_panel(&format!("{kind}{rule}"), &[]);
+    repo.edit("a.py").commit().blocked("plan/missing");
+    for policy in [rule.to_owned(), format!("{kind}{rule}work = 'specs'\n")] {
+        repo.write("trial.toml", &policy).sh("xp-hooks check --policy trial.toml").exits(2).says("[work.");
+    }
 }

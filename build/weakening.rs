@@ -110,7 +110,7 @@ fn rule_source(id: &str, rule: &Value) -> Result<String> {
         _ => ("Language".to_owned(), "code"),
     };
     Ok(format!(
-        "Rule {{ id: {id:?}, role: Role::{}, scope: Scope::{scope}, place: Place::{}, keywords: &{:?}, \
+        "Rule {{ id: {id:?}, role: Role::{}, scope: Reach::{scope}, place: Anchor::{}, keywords: &{:?}, \
          pattern: {:?}, only_existing: {}, except: &{:?} }}",
         variant(role),
         variant(text(rule, "place").unwrap_or(usual_place)),

@@ -51,7 +51,7 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
     // First, so that it is dropped last: an interrupt takes effect once the commands are gone.
     let interrupts = Interrupts::catch();
     let (started, mut progress) = (Instant::now(), Progress::start());
-    let mut tasks = jobs.iter().map(|job| Task::new(job)).collect::<Result<Vec<_>>>()?;
+    let mut tasks = jobs.iter().map(|job| Batch::new(job)).collect::<Result<Vec<_>>>()?;
     loop {
         for task in &mut tasks {
             if interrupts.any_caught() || started.elapsed() >= task.job.timeout {
@@ -62,9 +62,9 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
                 task.running.iter_mut().try_for_each(Group::watch).context(NO_SHELL)?;
             }
         }
-        if tasks.iter().all(Task::is_over) {
+        if tasks.iter().all(Batch::is_over) {
             ensure!(!interrupts.any_caught(), "the checks were interrupted");
-            return tasks.into_iter().map(Task::ending).collect();
+            return tasks.into_iter().map(Batch::ending).collect();
         }
         // After Ctrl-C the terminal is the shell's again.
         if !interrupts.any_caught() {
@@ -78,7 +78,7 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
 }
 
 /// One job, as a process for each command line that its file names need.
-struct Task<'a> {
+struct Batch<'a> {
     job: &'a Job<'a>,
     command_lines: std::vec::IntoIter<&'a [BString]>,
     running: Option<Group>,
@@ -88,7 +88,7 @@ struct Task<'a> {
     log: File,
 }
 
-impl<'a> Task<'a> {
+impl<'a> Batch<'a> {
     fn new(job: &'a Job<'a>) -> Result<Self> {
         let log = tempfile::tempfile().context("cannot make a temporary file for a check's output")?;
         let command_lines = command_lines(&job.arguments).into_iter();

@@ -54,7 +54,7 @@ impl Tracked<'_> {
 
 #[cfg(unix)]
 #[derive(Default)]
-pub(super) struct Folder<'a> {
+pub(super) struct IndexFolder<'a> {
     /// Empty for the top, and otherwise with a final slash.
     pub path: &'a [u8],
     pub files: Vec<Tracked<'a>>,
@@ -153,8 +153,8 @@ impl<'a> IndexFile<'a> {
 
     /// Every folder that has tracked files below it.
     #[cfg(unix)]
-    pub fn folders(&self) -> Option<Vec<Folder<'a>>> {
-        let (mut done, mut open) = (Vec::new(), vec![Folder::default()]);
+    pub fn folders(&self) -> Option<Vec<IndexFolder<'a>>> {
+        let (mut done, mut open) = (Vec::new(), vec![IndexFolder::default()]);
         for Tracked { name: path, record } in self.entries.iter().map(|start| self.entry(*start)) {
             // Entries are sorted by path, so a folder that is left is complete.
             while !path.starts_with(open.last()?.path) {
@@ -164,7 +164,7 @@ impl<'a> IndexFile<'a> {
             while let Some(length) = path[start..].find_byte(b'/') {
                 open.last_mut()?.subfolders.push(&path[start..start + length]);
                 start += length + 1;
-                open.push(Folder { path: &path[..start], ..Folder::default() });
+                open.push(IndexFolder { path: &path[..start], ..IndexFolder::default() });
             }
             open.last_mut()?.files.push(Tracked { name: &path[start..], record });
         }

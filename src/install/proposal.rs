@@ -22,10 +22,10 @@ pub struct Proposal<'a> {
     presets: &'a [&'a str],
     /// `None` where the workflow has no use for a review.
     agents: Option<Vec<AgentProgram>>,
-    checks: Vec<Check>,
+    checks: Vec<FoundCheck>,
 }
 
-struct Check {
+struct FoundCheck {
     name: &'static str,
     run: String,
     /// Otherwise it would block every push, so it is left as a comment.
@@ -69,7 +69,7 @@ impl<'a> Proposal<'a> {
         let found =
             [("lint", usual.lint), ("test", usual.test)].into_iter().filter_map(|(name, candidates)| {
                 let usual = candidates.into_iter().find(|usual| usual.fits(project))?;
-                Some(Check { name, is_active: !wants_only_secrets && usual.can_run(), run: usual.run })
+                Some(FoundCheck { name, is_active: !wants_only_secrets && usual.can_run(), run: usual.run })
             });
         let agents =
             tables(presets).any(|preset| preset.contains_key("review")).then(AgentProgram::installed);
@@ -88,7 +88,7 @@ impl<'a> Proposal<'a> {
                 }
             }
         }
-        for Check { name, run, is_active } in &self.checks {
+        for FoundCheck { name, run, is_active } in &self.checks {
             let hash = if *is_active { "" } else { "# " };
             let _ = write!(
                 policy,
@@ -119,9 +119,9 @@ impl<'a> Proposal<'a> {
                 "Pushing code needs a line on what the work taught: `xp-hooks feedback TEXT`.".to_owned(),
             );
         }
-        let (active, idle): (Vec<&Check>, Vec<&Check>) =
+        let (active, idle): (Vec<&FoundCheck>, Vec<&FoundCheck>) =
             self.checks.iter().partition(|check| check.is_active);
-        let commands = |checks: &[&Check]| {
+        let commands = |checks: &[&FoundCheck]| {
             Vec::from_iter(checks.iter().map(|check| format!("`{}`", check.run))).join(" and ")
         };
         if !active.is_empty() {

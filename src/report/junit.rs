@@ -8,7 +8,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use super::{inert, inert_lines, location};
 use crate::finding::{Report, Status};
 
-struct Case {
+struct TestCase {
     class: String,
     name: String,
     /// The element that tells the result, with its message and text.
@@ -43,7 +43,7 @@ pub(super) fn render(report: &Report) -> anyhow::Result<String> {
     Ok(String::from_utf8(xml.into_inner())? + "\n")
 }
 
-fn write_case(xml: &mut Writer<Vec<u8>>, case: &Case) -> io::Result<()> {
+fn write_case(xml: &mut Writer<Vec<u8>>, case: &TestCase) -> io::Result<()> {
     let element = xml
         .create_element("testcase")
         .with_attributes([("classname", case.class.as_str()), ("name", case.name.as_str())]);
@@ -56,13 +56,13 @@ fn write_case(xml: &mut Writer<Vec<u8>>, case: &Case) -> io::Result<()> {
 }
 
 /// Each name is numbered, since GitLab drops cases whose names repeat.
-fn cases(report: &Report) -> Vec<Case> {
+fn cases(report: &Report) -> Vec<TestCase> {
     let class = |gate: &str| format!("xp-hooks.{}", inert(gate));
     let mut cases = Vec::new();
     for gate in report.gates.iter().filter(|gate| gate.status != Status::Failed) {
         let result =
             (gate.status == Status::Skipped).then(|| ("skipped", inert(&gate.reason), String::new()));
-        cases.push(Case { class: class(gate.name), name: gate.name.to_owned(), result });
+        cases.push(TestCase { class: class(gate.name), name: gate.name.to_owned(), result });
     }
     for (number, finding) in (1..).zip(&report.findings) {
         let headline = inert(finding.message.lines().next().unwrap_or_default());
@@ -71,14 +71,14 @@ fn cases(report: &Report) -> Vec<Case> {
             headline,
             inert_lines(&format!("{}\n{}", finding.message, finding.fix)),
         );
-        cases.push(Case {
+        cases.push(TestCase {
             class: class(finding.gate()),
             name: format!("{number}. {} {}", inert(&finding.code), location(finding)),
             result: Some(result),
         });
     }
     for (number, error) in (1..).zip(&report.errors) {
-        cases.push(Case {
+        cases.push(TestCase {
             class: class("run"),
             name: format!("error {number}"),
             result: Some(("error", inert(error), inert_lines(error))),

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 use tempfile::TempDir;
 
-use super::view::View;
+use super::view::Exhibit;
 use crate::checks::Slot;
 use crate::files;
 use crate::git::{Entry, Repo, Snapshot};
@@ -35,13 +35,13 @@ pub enum Trust {
 }
 
 pub struct Copies<'a> {
-    view: &'a View<'a>,
+    view: &'a Exhibit<'a>,
     files: Snapshot,
     kept: Option<Slot>,
 }
 
 impl<'a> Copies<'a> {
-    pub fn new(view: &'a View<'a>, trust: Trust) -> Result<Self> {
+    pub fn new(view: &'a Exhibit<'a>, trust: Trust) -> Result<Self> {
         let tree = view.repo.store_tree(&view.files()?)?;
         let mut copies = Self { view, files: Snapshot::of_tree(tree), kept: None };
         if !view.repo.has_more_files(tree, MOST_FILES_COPIED_AFRESH)? {

@@ -34,7 +34,7 @@ use copy::Trust;
 use docket::Docket;
 use panel::Panel;
 use record::Request;
-use view::View;
+use view::Exhibit;
 
 pub struct Options<'a> {
     pub mode: Mode,
@@ -211,7 +211,7 @@ fn hear(docket: &Docket<'_>, trust: Trust, options: &Options<'_>) -> Result<Reco
     if change.fork.is_none() && options.mode == Mode::Code {
         (options.tell)("nothing has shipped yet, so the whole project is under review");
     }
-    let view = View {
+    let view = Exhibit {
         repo,
         judged: change.files(),
         base: &base,

@@ -11,14 +11,14 @@ use super::memory::Memory;
 use super::process::{self, Question};
 use super::prompt::{Dossier, Prompts, Turn};
 use super::rounds::{self, Proceedings, Round, Strength};
-use super::view::View;
+use super::view::Exhibit;
 use crate::checks::Interrupts;
 use crate::policy::Reviewer;
 
 pub struct Panel<'a> {
     /// Not empty. With more seats than reviewers, they sit again in turn.
     pub reviewers: &'a [(String, Reviewer)],
-    pub view: &'a View<'a>,
+    pub view: &'a Exhibit<'a>,
     pub trust: Trust,
     pub mask: Mask<'a>,
     /// Told of each round as it starts, with its number and who sits.

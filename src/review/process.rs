@@ -33,7 +33,7 @@ pub struct Question<'a> {
 /// What each reviewer printed, or why that is no answer. One's failure does not stop the others.
 pub fn ask(questions: &[Question<'_>], interrupts: &Interrupts) -> Vec<Result<String>> {
     let (started, mut progress) = (Instant::now(), Progress::start());
-    let mut tasks: Vec<Result<Task>> = questions.iter().map(Task::start).collect();
+    let mut tasks: Vec<Result<Sitting>> = questions.iter().map(Sitting::start).collect();
     loop {
         let mut running = Vec::new();
         for (task, question) in tasks.iter_mut().zip(questions) {
@@ -55,7 +55,7 @@ pub fn ask(questions: &[Question<'_>], interrupts: &Interrupts) -> Vec<Result<St
 }
 
 /// Its streams are files, since a pipe would be held open by whatever the reviewer leaves running.
-struct Task {
+struct Sitting {
     group: Option<Group>,
     status: Option<ExitStatus>,
     stopped: Option<(Instant, String)>,
@@ -64,7 +64,7 @@ struct Task {
     _scratch: tempfile::TempDir,
 }
 
-impl Task {
+impl Sitting {
     fn start(question: &Question<'_>) -> Result<Self> {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let (mut command, prompt) =

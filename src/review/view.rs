@@ -73,7 +73,7 @@ const LAUNCHERS: [&str; 16] = [
     "source", "uv", "zsh",
 ];
 
-pub struct View<'a> {
+pub struct Exhibit<'a> {
     pub repo: &'a Repo,
     pub judged: &'a Snapshot,
     pub base: &'a Snapshot,
@@ -83,7 +83,7 @@ pub struct View<'a> {
     pub reviewers: Vec<&'a Reviewer>,
 }
 
-impl View<'_> {
+impl Exhibit<'_> {
     pub fn files(&self) -> Result<Snapshot> {
         let deltas = self.repo.diff(self.base, self.judged)?;
         let imported = self.imports(&deltas)?;

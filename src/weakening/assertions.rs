@@ -21,7 +21,7 @@ const REWORKED: usize = 4;
 
 /// How much an assertion says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Strength {
+enum Claim {
     /// It cannot fail.
     Trivial,
     /// Only that there is a value.
@@ -40,7 +40,7 @@ pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -
     let mut gaining_helpers = HashSet::default();
     for new in &cases.new {
         let statements = statements(new)?;
-        if statements.iter().all(|statement| statement.strength() == Strength::Trivial) {
+        if statements.iter().all(|statement| statement.strength() == Claim::Trivial) {
             found.extend(statements.first().map(|statement| made_trivial(new, statement)));
         }
         statements.iter().for_each(|statement| added.add(new.version.file, statement.code()));
@@ -56,22 +56,22 @@ pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -
     }
     for (old, new, difference) in &mut differences {
         difference.by_likeness(EDITED, |statement| match statement.strength() {
-            Strength::Exact => Phrases::of_words(statement.code(), 0),
-            Strength::Loose | Strength::Trivial => Phrases::default(),
+            Claim::Exact => Phrases::of_words(statement.code(), 0),
+            Claim::Loose | Claim::Trivial => Phrases::default(),
         });
         let falls = |least| {
             let count = |all: &[Statement<'_>]| all.iter().filter(|one| one.strength() >= least).count();
             count(&difference.old) > count(&difference.new)
         };
         let gained = |strength| difference.new.iter().find(|statement| statement.strength() == strength);
-        let is_loosened = falls(Strength::Exact)
-            && gained(Strength::Exact).is_none()
+        let is_loosened = falls(Claim::Exact)
+            && gained(Claim::Exact).is_none()
             && difference.old.iter().all(Statement::is_exact);
-        let stand_in = (gained(Strength::Trivial).filter(|_| falls(Strength::Loose)))
-            .or_else(|| gained(Strength::Loose).filter(|_| is_loosened));
+        let stand_in = (gained(Claim::Trivial).filter(|_| falls(Claim::Loose)))
+            .or_else(|| gained(Claim::Loose).filter(|_| is_loosened));
         if let Some(statement) = stand_in {
             found.push(made_trivial(new, statement));
-        } else if falls(Strength::Loose) && !is_recast(new, difference) && !is_reworked(old, new)? {
+        } else if falls(Claim::Loose) && !is_recast(new, difference) && !is_reworked(old, new)? {
             let has_delegated =
                 new.name.is_some() && gaining_helpers.contains(&new.version.file) && calls_more(old, new);
             let gone = unexplained(old, &difference.old, &added, removed_code)?;
@@ -152,16 +152,16 @@ impl Statement<'_> {
         self.mark.version.code(&self.span)
     }
 
-    fn strength(&self) -> Strength {
+    fn strength(&self) -> Claim {
         match (self.mark.rule.role, self.mark.rule.only_existing) {
-            (Role::Trivial, false) => Strength::Trivial,
-            (Role::Trivial, true) => Strength::Loose,
-            _ => Strength::Exact,
+            (Role::Trivial, false) => Claim::Trivial,
+            (Role::Trivial, true) => Claim::Loose,
+            _ => Claim::Exact,
         }
     }
 
     fn is_exact(&self) -> bool {
-        self.strength() == Strength::Exact
+        self.strength() == Claim::Exact
     }
 
     fn quote(&self) -> String {

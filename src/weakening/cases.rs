@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::Role;
-use super::file::{File, Mark, Version};
+use super::file::{File, Mark, Side};
 use super::likeness::{Pairing, Phrases, plain, unformatted, words};
 use super::syntax::lines_from;
 
@@ -17,7 +17,7 @@ const FEWEST_WORDS: usize = 16;
 
 /// One test, or all of a file that lies outside its tests.
 pub struct Case<'a> {
-    pub version: &'a Version<'a>,
+    pub version: &'a Side<'a>,
     /// `None` for what lies outside the tests.
     pub name: Option<String>,
     /// With its annotations.
@@ -58,7 +58,7 @@ pub fn paired<'a>(files: &[&'a File<'a>]) -> Result<Pairing<Case<'a>>> {
 }
 
 impl<'a> Case<'a> {
-    fn all_in(version: &'a Version<'a>) -> Result<Vec<Self>> {
+    fn all_in(version: &'a Side<'a>) -> Result<Vec<Self>> {
         let mut cases: Vec<Self> = Vec::new();
         for mark in version.marks(|rule| rule.role == Role::Test)? {
             let taken = cases.last().map_or(0, |last| last.span.end);
@@ -92,7 +92,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn outside(version: &'a Version<'a>, tests: &[Self]) -> Self {
+    fn outside(version: &'a Side<'a>, tests: &[Self]) -> Self {
         let starts = std::iter::once(0).chain(tests.iter().map(|test| test.parts[0].end));
         let ends = tests.iter().map(|test| test.span.start).chain([version.text.len()]);
         let parts =
@@ -170,7 +170,7 @@ impl<'a> Case<'a> {
 }
 
 /// Whether `line` is a comment, or a part of an annotation, on a test that is indented by `indent`.
-fn is_annotation(version: &Version<'_>, line: &Range<usize>, indent: usize) -> bool {
+fn is_annotation(version: &Side<'_>, line: &Range<usize>, indent: usize) -> bool {
     let text = version.text[line.clone()].trim();
     match version.lexed().indent(line) {
         Some(own) if own == indent => text.starts_with(['@', '#', '[', ']', ')']),

@@ -9,7 +9,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use regex_automata::util::captures::Captures;
 
 use super::likeness::{Pairing, unformatted};
-use super::rule::{Language, Matcher, Place, Role, Rule, Rulebook, file_name, is_named};
+use super::rule::{Anchor, Language, Matcher, Role, Rule, Rulebook, file_name, is_named};
 use super::syntax::{Class, Lexed, Syntax};
 use super::{Kind, Weakening};
 use crate::text;
@@ -40,12 +40,12 @@ impl Edit {
 }
 
 pub struct File<'a> {
-    pub old: Version<'a>,
-    pub new: Version<'a>,
+    pub old: Side<'a>,
+    pub new: Side<'a>,
 }
 
 /// One side of a file. A side that does not exist is empty.
-pub struct Version<'a> {
+pub struct Side<'a> {
     /// The same on both sides of a file, and on no other.
     pub file: usize,
     pub path: String,
@@ -63,7 +63,7 @@ pub struct Version<'a> {
 #[derive(Clone)]
 pub struct Mark<'a> {
     pub rule: &'a Rule<'a>,
-    pub version: &'a Version<'a>,
+    pub version: &'a Side<'a>,
     pub span: Range<usize>,
     pub name: Option<Range<usize>>,
     pub value: Option<Range<usize>>,
@@ -96,8 +96,8 @@ pub fn compare<'a>(rules: &'a Rulebook<'a>, edits: Vec<Edit>) -> Vec<File<'a>> {
     for (old, new) in sides {
         let path = old.as_ref().or(new.as_ref()).map(|(path, _)| path.clone()).unwrap_or_default();
         let [mut old, mut new] = [old, new].map(|side| match side {
-            Some((path, text)) => Version::new(rules, files.len(), path, Some(text)),
-            None => Version::new(rules, files.len(), path.clone(), None),
+            Some((path, text)) => Side::new(rules, files.len(), path, Some(text)),
+            None => Side::new(rules, files.len(), path.clone(), None),
         });
         (old.hunks, new.hunks) = hunks(&old.text, &new.text);
         files.push(File { old, new });
@@ -134,7 +134,7 @@ fn common_length<'t>(old: impl Iterator<Item = &'t [u8]>, new: impl Iterator<Ite
     old.zip(new).take_while(|(old, new)| old == new).map(|(block, _)| block.len()).sum()
 }
 
-impl<'a> Version<'a> {
+impl<'a> Side<'a> {
     fn new(rules: &'a Rulebook<'a>, file: usize, path: String, text: Option<String>) -> Self {
         Self {
             file,
@@ -245,8 +245,8 @@ impl<'a> Version<'a> {
 
     fn searched_by(&self, rule: &Rule<'_>, range: &Range<usize>) -> &[u8] {
         match rule.place {
-            Place::Comment | Place::Anywhere => &self.text.as_bytes()[range.clone()],
-            Place::Code | Place::CodeOrString => self.code(range),
+            Anchor::Comment | Anchor::Anywhere => &self.text.as_bytes()[range.clone()],
+            Anchor::Code | Anchor::CodeOrString => self.code(range),
         }
     }
 
@@ -256,9 +256,9 @@ impl<'a> Version<'a> {
         let start = whole.end - matched.trim_ascii_start().len();
         let span = start..start + matched.trim_ascii().len();
         let is_in_place = match (rule.place, self.lexed().classes[span.clone()].first()?) {
-            (Place::Code, class) => *class == Class::Code,
-            (Place::Comment, class) => *class == Class::Comment,
-            (Place::CodeOrString | Place::Anywhere, _) => true,
+            (Anchor::Code, class) => *class == Class::Code,
+            (Anchor::Comment, class) => *class == Class::Comment,
+            (Anchor::CodeOrString | Anchor::Anywhere, _) => true,
         };
         let group = |name| found.get_group_by_name(name).map(|group| group.offset(offset).range());
         let side = |name| group(name).map(|side| self.searched_by(rule, &side).trim_ascii());

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::Role;
-use super::file::{File, Version};
+use super::file::{File, Side};
 use super::likeness::{Phrases, plain, terms, words};
 
 /// So many phrases of the removed lines tie a test to them.
@@ -101,12 +101,12 @@ impl<'a> RemovedCode<'a> {
     }
 
     /// Whether a deleted file of tests was about removed code as a whole.
-    pub fn is_topic_of(&self, tests: &Version<'_>) -> bool {
+    pub fn is_topic_of(&self, tests: &Side<'_>) -> bool {
         self.topics.contains(&topic(&tests.path))
     }
 }
 
-fn changed_lines_of_source(version: &Version<'_>) -> usize {
+fn changed_lines_of_source(version: &Side<'_>) -> usize {
     let end = version.start_of_tests();
     let lines =
         version.hunks.iter().filter(|hunk| hunk.end <= end).flat_map(|hunk| version.code(hunk).lines());
@@ -138,7 +138,7 @@ fn dwindling_terms(files: &[File<'_>]) -> HashSet<Vec<u8>> {
 }
 
 /// The names that changed lines define, outside tests and their helpers.
-fn definitions<'a>(version: &'a Version<'a>) -> Result<Vec<&'a [u8]>> {
+fn definitions<'a>(version: &'a Side<'a>) -> Result<Vec<&'a [u8]>> {
     let end = version.start_of_tests();
     let marks = if end > 0 { version.changed_marks(&[Role::Definition])? } else { Vec::new() };
     let changed = marks.into_iter().filter(|mark| mark.span.start < end);

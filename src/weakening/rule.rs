@@ -68,7 +68,7 @@ impl Role {
 
 /// Where a match must start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Anchor {
     Code,
     Comment,
     CodeOrString,
@@ -76,7 +76,7 @@ pub(super) enum Place {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Scope<'a> {
+pub(super) enum Reach<'a> {
     /// Every file of the rule's language.
     Language,
     /// The files of the rule's language in which a runner looks for tests.
@@ -93,8 +93,8 @@ pub(super) enum Scope<'a> {
 pub struct Rule<'a> {
     pub(super) id: &'a str,
     pub(super) role: Role,
-    pub(super) scope: Scope<'a>,
-    pub(super) place: Place,
+    pub(super) scope: Reach<'a>,
+    pub(super) place: Anchor,
     /// Every match holds one of these. With none, the pattern is always tried.
     pub(super) keywords: &'a [&'a str],
     pub(super) pattern: &'a str,
@@ -108,16 +108,16 @@ impl<'a> Rule<'a> {
     /// A team's own rule.
     pub fn custom(id: &'a str, role: Role, paths: &'a Paths, pattern: &'a str) -> Self {
         let place = match role {
-            Role::Test | Role::Assertion | Role::Trivial | Role::Definition => Place::Code,
-            Role::Floor | Role::Ceiling | Role::Strict => Place::CodeOrString,
+            Role::Test | Role::Assertion | Role::Trivial | Role::Definition => Anchor::Code,
+            Role::Floor | Role::Ceiling | Role::Strict => Anchor::CodeOrString,
             Role::Skip | Role::Focus | Role::ExpectedFailure | Role::Suppression | Role::Lax => {
-                Place::Anywhere
+                Anchor::Anywhere
             }
         };
         Self {
             id,
             role,
-            scope: Scope::Paths(paths),
+            scope: Reach::Paths(paths),
             place,
             keywords: &[],
             pattern,
@@ -176,7 +176,7 @@ impl<'a> Matcher<'a> {
             return Ok(regex);
         }
         // Unicode classes are slow to compile, and no built-in rule needs them.
-        let is_custom = matches!(self.rule.scope, Scope::Paths(_));
+        let is_custom = matches!(self.rule.scope, Reach::Paths(_));
         let regex = Regex::builder()
             .syntax(syntax::Config::new().multi_line(true).utf8(false).unicode(is_custom))
             .configure(Regex::config().utf8_empty(false).auto_prefilter(pays).hybrid(pays).onepass(pays))
@@ -207,12 +207,12 @@ impl<'a> Rulebook<'a> {
             is_collected || language.is_some_and(|language| is_named(path, language.test_files));
         let name = file_name(path);
         let applies = move |(index, matcher): &(usize, &Matcher<'_>)| match matcher.rule.scope {
-            Scope::Language => own_rules.contains(index),
-            Scope::Collected => is_collected && own_rules.contains(index),
-            Scope::Tests => is_for_tests && own_rules.contains(index),
-            Scope::OutsideTests => !is_for_tests && own_rules.contains(index),
-            Scope::Named(names) => is_own && names.iter().any(|pattern| fits(name, pattern)),
-            Scope::Paths(paths) => paths.matches(path),
+            Reach::Language => own_rules.contains(index),
+            Reach::Collected => is_collected && own_rules.contains(index),
+            Reach::Tests => is_for_tests && own_rules.contains(index),
+            Reach::OutsideTests => !is_for_tests && own_rules.contains(index),
+            Reach::Named(names) => is_own && names.iter().any(|pattern| fits(name, pattern)),
+            Reach::Paths(paths) => paths.matches(path),
         };
         self.0.iter().enumerate().filter(applies).map(|(_, matcher)| matcher)
     }

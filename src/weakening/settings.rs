@@ -6,7 +6,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
-use super::file::{File, Mark, Version};
+use super::file::{File, Mark, Side};
 use super::likeness::{Pairing, plain};
 use super::{Kind, Role, Rule, Weakening};
 
@@ -90,7 +90,7 @@ pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
 }
 
 /// An entry of a list may change on a line that holds no keyword, so for lists all of the `[section]` above counts.
-fn may_change(version: &Version<'_>, rule: &Rule<'_>) -> bool {
+fn may_change(version: &Side<'_>, rule: &Rule<'_>) -> bool {
     if !rule.pattern.contains("<items>") {
         return version.changes_keyword_of(rule);
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use super::cases::{self, Case, is_bare_return};
-use super::file::{File, Mark, Version};
+use super::file::{File, Mark, Side};
 use super::likeness::{Pairing, Phrases, Written, calls, unformatted};
 use super::removed_code::{LazyRemovedCode, RemovedCode};
 use super::{Kind, Role, Weakening, assertions};
@@ -27,7 +27,7 @@ pub fn weakened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
         return Ok(Vec::new());
     }
     let has_tests =
-        |version: &Version<'_>| version.rules(&TESTING).any(|rule| rule.has_keyword_in(&version.text));
+        |version: &Side<'_>| version.rules(&TESTING).any(|rule| rule.has_keyword_in(&version.text));
     let tested: Vec<&File<'_>> =
         files.iter().filter(|file| has_tests(&file.old) || has_tests(&file.new)).collect();
     let cases = cases::paired(&tested)?;

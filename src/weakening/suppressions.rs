@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::file::{File, Mark, Version};
+use super::file::{File, Mark, Side};
 use super::likeness::{Pairing, Phrases, unformatted};
 use super::{Kind, Role, Weakening};
 
@@ -31,7 +31,7 @@ pub fn added<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
     Ok(marks.new.iter().map(|mark| (mark, "adds")).chain(widened).map(report).collect())
 }
 
-fn in_changed_lines<'a>(versions: impl Iterator<Item = &'a Version<'a>>) -> Result<Vec<Mark<'a>>> {
+fn in_changed_lines<'a>(versions: impl Iterator<Item = &'a Side<'a>>) -> Result<Vec<Mark<'a>>> {
     let mut marks = Vec::new();
     for version in versions {
         marks.extend(version.changed_marks(&[Role::Suppression])?);

@@ -35,26 +35,22 @@ const SCALE: [(&str, &[&str]); 3] = [
 ];
 
 #[derive(Debug, PartialEq)]
-pub enum Gravity {
+pub enum Weight {
     Blocks,
     Passes,
     Unknown,
 }
 
 /// The first word of `written` that names a severity decides: `🔴 Critical (security)`, `minor, not critical`.
-pub fn gravity(written: &str, blocking: &[String]) -> Gravity {
+pub fn gravity(written: &str, blocking: &[String]) -> Weight {
     let blocks = |name: &str| blocking.iter().any(|known| word(known) == name);
     let words = written.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).map(word);
     let judge = |name: String| {
         let usual = SCALE.iter().find(|(usual, others)| *usual == name || others.contains(&name.as_str()));
         let is_blocking = blocks(&name) || usual.is_some_and(|(usual, _)| blocks(usual));
-        (is_blocking || usual.is_some()).then_some(if is_blocking {
-            Gravity::Blocks
-        } else {
-            Gravity::Passes
-        })
+        (is_blocking || usual.is_some()).then_some(if is_blocking { Weight::Blocks } else { Weight::Passes })
     };
-    std::iter::once(word(written)).chain(words).find_map(judge).unwrap_or(Gravity::Unknown)
+    std::iter::once(word(written)).chain(words).find_map(judge).unwrap_or(Weight::Unknown)
 }
 
 #[cfg(test)]
@@ -67,13 +63,13 @@ mod tests {
         for written in
             ["Critical.", "**critical**", "🔴 Critical (security)", "security: CRITICAL", "严重", "must-fix"]
         {
-            assert_eq!(of(written), Gravity::Blocks, "{written}");
+            assert_eq!(of(written), Weight::Blocks, "{written}");
         }
         for written in ["minor, not critical", "non-critical", "_Major_", "nit"] {
-            assert_eq!(of(written), Gravity::Passes, "{written}");
+            assert_eq!(of(written), Weight::Passes, "{written}");
         }
         for written in ["spicy", "", "7"] {
-            assert_eq!(of(written), Gravity::Unknown, "{written}");
+            assert_eq!(of(written), Weight::Unknown, "{written}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::severity::{Gravity, gravity};
+use super::severity::{Weight, gravity};
 use super::{Reviewed, Rule, Verdict};
 use crate::approval::seal;
 use crate::document::{Data, Document, word};
@@ -133,17 +133,14 @@ impl Rule {
         {
             verdict.0.field(name).inspect(|list| self.add_severities(list, &mut severities));
         }
-        let phrase = |wanted: Gravity, what: &str| {
+        let phrase = |wanted: Weight, what: &str| {
             let found = Vec::from_iter(
                 severities.iter().filter(|stated| gravity(stated, &self.blocking_issues) == wanted),
             );
             (!found.is_empty())
                 .then(|| format!("{} {what} ({})", text::count(found.len(), "issue"), text::list(found)))
         };
-        (
-            phrase(Gravity::Blocks, "of a blocking severity"),
-            phrase(Gravity::Unknown, "of an unknown severity"),
-        )
+        (phrase(Weight::Blocks, "of a blocking severity"), phrase(Weight::Unknown, "of an unknown severity"))
     }
 
     /// Issues give their `severity`, or are grouped under it.

@@ -3,7 +3,7 @@
 //! A few megabytes do while a path's versions are deltas on one another. Where git has chained the deltas across
 //! unrelated paths, the same objects are inflated again and again, and the allowance grows until that stops.
 
-use super::pack::Place;
+use super::pack::Offset;
 
 /// What each of two threads starts with: more where the objects are larger.
 pub const LEAST: usize = 3 << 20;
@@ -25,7 +25,7 @@ pub struct Allowance {
     repeats: usize,
 }
 
-fn word_and_bit((pack, offset): Place) -> (usize, u64) {
+fn word_and_bit((pack, offset): Offset) -> (usize, u64) {
     let hash = (offset ^ (pack as u64) << 40).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - FILTER_BITS);
     (hash as usize / 64, 1 << (hash % 64))
 }
@@ -45,12 +45,12 @@ impl Allowance {
         usual.max(3 * self.largest).max(self.earned)
     }
 
-    pub fn note_inflated(&mut self, place: Place) {
+    pub fn note_inflated(&mut self, place: Offset) {
         let (word, bit) = word_and_bit(place);
         self.repeats += usize::from(self.dropped.get(word).is_some_and(|word| word & bit != 0));
     }
 
-    pub fn note_emptied(&mut self, places: impl Iterator<Item = Place>) {
+    pub fn note_emptied(&mut self, places: impl Iterator<Item = Offset>) {
         self.dropped.resize(1 << FILTER_BITS >> 6, 0);
         places.map(word_and_bit).for_each(|(word, bit)| self.dropped[word] |= bit);
         (self.largest, self.reads, self.repeats) = (0, 0, 0);

@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 
 use super::store::{Found, Kind, Reader};
-use super::{Objects, Oid, Origin, Shape, Task, Version, Visitor, unreadable};
+use super::{Assignment, Objects, Oid, Origin, PathState, Shape, Visitor, unreadable};
 use crate::git::graph::UNSHALLOW;
 
 /// For commits, tags and trees, which cannot be excused as a file can.
@@ -29,7 +29,7 @@ pub struct Record {
 /// What a walk leaves to do.
 #[derive(Default)]
 pub struct Walked {
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<Assignment>,
     pub commits: usize,
 }
 
@@ -53,7 +53,7 @@ pub fn listed(objects: &mut Objects, ids: &[Oid]) -> Walked {
     for commit in commits.into_iter().rev() {
         tops.extend(walk.take(commit));
     }
-    walk.walked.tasks.push(Task::Path(BString::default(), Shape::Folder, tops));
+    walk.walked.tasks.push(Assignment::Path(BString::default(), Shape::Folder, tops));
     walk.finish()
 }
 
@@ -62,7 +62,7 @@ pub fn reachable(
     objects: &mut Objects,
     tips: &[Oid],
     visitor: &impl Visitor,
-    mut compare: impl FnMut(Vec<Version>),
+    mut compare: impl FnMut(Vec<PathState>),
 ) -> Result<Walked> {
     let edges: HashSet<Oid> = objects.repo.shallow_edges()?.into_iter().collect();
     let (mut walk, mut tops) = (Walk::new(objects), Vec::new());
@@ -111,8 +111,9 @@ impl<'a, 'repo> Walk<'a, 'repo> {
         let origin = Origin::Tag(id);
         while !self.trees.contains_key(&id) && !self.peeled.contains(&id) {
             let record = self.read(id)?;
-            let version =
-                |shape| Task::Path(BString::default(), shape, vec![Version { origin, id, earlier: vec![] }]);
+            let version = |shape| {
+                Assignment::Path(BString::default(), shape, vec![PathState { origin, id, earlier: vec![] }])
+            };
             match record.kind {
                 Kind::Commit => {
                     self.trees.insert(id, record.target);
@@ -157,17 +158,17 @@ impl<'a, 'repo> Walk<'a, 'repo> {
     }
 
     /// Notes the commit's message. Returns its top folder, unless a parent has the same.
-    fn take(&mut self, commit: Record) -> Option<Version> {
+    fn take(&mut self, commit: Record) -> Option<PathState> {
         let origin = Origin::Commit { id: commit.id, age: self.walked.commits as u32 };
         self.walked.commits += 1;
         self.messages.push((origin, commit.message));
         let earlier: Vec<Oid> =
             commit.parents.into_iter().filter_map(|parent| self.tree_of(parent)).collect();
-        (!earlier.contains(&commit.target)).then_some(Version { origin, id: commit.target, earlier })
+        (!earlier.contains(&commit.target)).then_some(PathState { origin, id: commit.target, earlier })
     }
 
     fn finish(mut self) -> Walked {
-        self.walked.tasks.splice(..0, in_batches(self.messages, COMMITS_PER_BATCH).map(Task::Messages));
+        self.walked.tasks.splice(..0, in_batches(self.messages, COMMITS_PER_BATCH).map(Assignment::Messages));
         self.walked
     }
 }

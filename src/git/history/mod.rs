@@ -99,7 +99,7 @@ pub trait Visitor: Sync {
 }
 
 /// One state of a file or folder, with the parents' states at the same path.
-struct Version {
+struct PathState {
     origin: Origin,
     id: Oid,
     earlier: Vec<Oid>,
@@ -112,13 +112,13 @@ enum Shape {
     Folder,
 }
 
-enum Task {
+enum Assignment {
     Messages(Vec<(Origin, Box<[u8]>)>),
     /// Versions of one path, neighbours in history next to each other. A folder's path ends in a slash.
-    Path(BString, Shape, Vec<Version>),
+    Path(BString, Shape, Vec<PathState>),
 }
 
-impl Task {
+impl Assignment {
     fn len(&self) -> usize {
         match self {
             Self::Messages(messages) => messages.len(),
@@ -174,11 +174,12 @@ fn walk_and_compare(objects: &mut Objects, tips: &[Oid], visitor: &impl Visitor)
     })
 }
 
-fn staged_task(StagedFile { path, entry, earlier }: StagedFile) -> Option<Task> {
+fn staged_task(StagedFile { path, entry, earlier }: StagedFile) -> Option<Assignment> {
     let alike = earlier.iter().filter(|old| old.is_blob() == entry.is_blob());
-    let version = Version { origin: Origin::Index, id: entry.id, earlier: alike.map(|old| old.id).collect() };
+    let version =
+        PathState { origin: Origin::Index, id: entry.id, earlier: alike.map(|old| old.id).collect() };
     let shape = if entry.is_blob() { Shape::File } else { Shape::Submodule };
-    (!version.earlier.contains(&entry.id)).then(|| Task::Path(path, shape, vec![version]))
+    (!version.earlier.contains(&entry.id)).then(|| Assignment::Path(path, shape, vec![version]))
 }
 
 /// The store, and a second chance for objects that it lacks.

@@ -22,18 +22,18 @@ pub struct Pack {
 }
 
 /// Where an entry starts: the pack's number and the offset in it.
-pub type Place = (usize, u64);
+pub type Offset = (usize, u64);
 
 pub enum Stored {
     Whole(Kind),
-    DeltaOn(Place),
+    DeltaOn(Offset),
 }
 
 pub struct Header {
     pub stored: Stored,
     /// Of the object or the delta, once inflated.
     pub size: u64,
-    data: Place,
+    data: Offset,
 }
 
 impl Pack {
@@ -50,12 +50,12 @@ pub struct PackReader {
     /// Only its first `filled` bytes count.
     window: Vec<u8>,
     filled: usize,
-    window_at: Place,
+    window_at: Offset,
     inflater: Option<libdeflater::Decompressor>,
 }
 
 impl PackReader {
-    pub fn header(&mut self, packs: &[Pack], (pack, offset): Place, id_length: usize) -> Result<Header> {
+    pub fn header(&mut self, packs: &[Pack], (pack, offset): Offset, id_length: usize) -> Result<Header> {
         let bytes = self.bytes(packs, (pack, offset), 64)?;
         let mut rest = bytes;
         let first = take_byte(&mut rest)?;
@@ -101,7 +101,7 @@ impl PackReader {
     }
 
     /// At least `length` bytes from `offset` on, unless the pack ends first.
-    fn bytes(&mut self, packs: &[Pack], (pack, offset): Place, length: usize) -> Result<&[u8]> {
+    fn bytes(&mut self, packs: &[Pack], (pack, offset): Offset, length: usize) -> Result<&[u8]> {
         let (held, start) = self.window_at;
         let length = packs[pack].length.saturating_sub(offset).min(length as u64) as usize;
         if held != pack || offset < start || offset + length as u64 > start + self.filled as u64 {
@@ -114,7 +114,7 @@ impl PackReader {
         Ok(self.window.get((offset - self.window_at.1) as usize..self.filled).unwrap_or_default())
     }
 
-    fn fill(&mut self, packs: &[Pack], (pack, start): Place, length: usize) -> std::io::Result<()> {
+    fn fill(&mut self, packs: &[Pack], (pack, start): Offset, length: usize) -> std::io::Result<()> {
         let slot = match self.files.iter().position(|(number, _)| *number == pack) {
             Some(slot) => slot,
             None => {

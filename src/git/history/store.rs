@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Oid;
 use super::allowance::{self, Allowance};
-use super::pack::{Pack, PackReader, Place, SLACK, Stored};
+use super::pack::{Offset, Pack, PackReader, SLACK, Stored};
 use super::rope::{Rope, Ropes};
 
 /// Git makes no chains over 8,191 long.
@@ -79,7 +79,7 @@ pub struct Reader {
     packed: PackReader,
     last_pack: usize,
     ropes: Ropes,
-    known: HashMap<Place, (Kind, Rope)>,
+    known: HashMap<Offset, (Kind, Rope)>,
     loose: Option<flate2::bufread::ZlibDecoder<BufReader<File>>>,
 }
 
@@ -117,7 +117,7 @@ impl Reader {
         self.allowance.note_emptied(self.known.drain().map(|(place, _)| place));
     }
 
-    fn locate(&mut self, packs: &[Pack], id: Oid) -> Option<Place> {
+    fn locate(&mut self, packs: &[Pack], id: Oid) -> Option<Offset> {
         let mut order = (self.last_pack..packs.len()).chain(0..self.last_pack);
         let place = order.find_map(|pack| Some((pack, packs[pack].index.find(id.as_bytes())?)))?;
         self.last_pack = place.0;
@@ -127,7 +127,7 @@ impl Reader {
     fn read_packed(
         &mut self,
         packs: &[Pack],
-        mut place: Place,
+        mut place: Offset,
         id_length: usize,
         limit: u64,
         out: &mut Vec<u8>,
@@ -135,7 +135,7 @@ impl Reader {
         if !self.allowance.permits(self.ropes.memory()) {
             self.forget();
         }
-        let mut deltas: Vec<(Place, Range<usize>)> = Vec::new();
+        let mut deltas: Vec<(Offset, Range<usize>)> = Vec::new();
         let (kind, mut rope) = loop {
             if let Some(known) = self.known.get(&place) {
                 break known.clone();

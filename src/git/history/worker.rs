@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use super::commits::{LARGEST_RECORD, in_batches};
 use super::growth::Growth;
 use super::store::{Found, Kind, Reader, Store};
-use super::{Faults, File, Oid, Shape, Task, Version, Visitor, trees, unreadable};
+use super::{Assignment, Faults, File, Oid, PathState, Shape, Visitor, trees, unreadable};
 
 /// A busy file is shared among threads in runs of this many versions, or of this many bytes.
 const VERSIONS_PER_TASK: usize = 32;
@@ -27,7 +27,7 @@ static LARGE_OBJECTS: Mutex<()> = Mutex::new(());
 pub struct Left {
     pub missing: HashSet<Oid>,
     /// These wait for the missing objects.
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<Assignment>,
     pub faults: Faults,
 }
 
@@ -47,23 +47,23 @@ pub struct Worker {
 
 impl Worker {
     /// Returns the tasks that follow from this one, the most urgent last.
-    pub fn run<V: Visitor>(&mut self, store: &Store, mut task: Task, visitor: &V) -> Vec<Task> {
-        if let Task::Path(_, _, versions) = &mut task {
+    pub fn run<V: Visitor>(&mut self, store: &Store, mut task: Assignment, visitor: &V) -> Vec<Assignment> {
+        if let Assignment::Path(_, _, versions) = &mut task {
             versions.retain(|version| !self.growth.is_refused(version.origin));
         }
         match task {
-            Task::Messages(messages) => {
+            Assignment::Messages(messages) => {
                 messages.iter().for_each(|(origin, text)| visitor.message(*origin, text))
             }
-            Task::Path(path, Shape::Folder, versions) => {
+            Assignment::Path(path, Shape::Folder, versions) => {
                 return self.folder(store, path.as_ref(), versions, visitor);
             }
-            Task::Path(path, ..) if !visitor.wants(path.as_ref()) => {}
-            Task::Path(path, Shape::Submodule, versions) => {
+            Assignment::Path(path, ..) if !visitor.wants(path.as_ref()) => {}
+            Assignment::Path(path, Shape::Submodule, versions) => {
                 let added = versions.iter().filter(|version| version.earlier.is_empty());
                 added.for_each(|version| visitor.name(version.origin, path.as_ref()));
             }
-            Task::Path(path, Shape::File, versions) => {
+            Assignment::Path(path, Shape::File, versions) => {
                 return self.file(store, path.as_ref(), versions, visitor);
             }
         }
@@ -75,9 +75,9 @@ impl Worker {
         &mut self,
         store: &Store,
         path: &BStr,
-        versions: Vec<Version>,
+        versions: Vec<PathState>,
         visitor: &V,
-    ) -> Vec<Task> {
+    ) -> Vec<Assignment> {
         store.expect(versions.iter().map(|version| version.id));
         let (mut rest, bytes) = (versions.into_iter(), Cell::new(0));
         let versions = std::iter::from_fn(|| (bytes.get() < BYTES_PER_TASK).then(|| rest.next())?);
@@ -97,8 +97,9 @@ impl Worker {
             Ok(())
         });
         let half = rest.len().div_ceil(2);
-        let mut later: Vec<Task> =
-            in_batches(rest, half).map(|versions| Task::Path(path.into(), Shape::File, versions)).collect();
+        let mut later: Vec<Assignment> = in_batches(rest, half)
+            .map(|versions| Assignment::Path(path.into(), Shape::File, versions))
+            .collect();
         later.reverse();
         later
     }
@@ -107,10 +108,10 @@ impl Worker {
         &mut self,
         store: &Store,
         path: &BStr,
-        versions: impl IntoIterator<Item = Version>,
+        versions: impl IntoIterator<Item = PathState>,
         visitor: &impl Visitor,
-    ) -> Vec<Task> {
-        let mut children: HashMap<(BString, Shape), Vec<Version>> = HashMap::default();
+    ) -> Vec<Assignment> {
+        let mut children: HashMap<(BString, Shape), Vec<PathState>> = HashMap::default();
         let versions = in_batches(versions, VERSIONS_PER_TASK)
             .inspect(|batch| store.expect(batch.iter().map(|version| version.id)))
             .flatten();
@@ -120,7 +121,7 @@ impl Worker {
             let tree = tree.map_err(|_| unreadable(version.id, "it is over 256 MiB"))?;
             let mut added = 0;
             let compared = trees::compare(tree, parents, version.id.as_bytes().len(), |entry, earlier| {
-                let child = Version { origin: version.origin, id: entry.id()?, earlier };
+                let child = PathState { origin: version.origin, id: entry.id()?, earlier };
                 children.entry((entry.name.into(), entry.shape)).or_default().push(child);
                 added += 1;
                 Ok(())
@@ -136,7 +137,7 @@ impl Worker {
         // Folders bring more work, and busy files take longest. Like names have like content, so share deltas.
         let mut children: Vec<_> = children.into_iter().collect();
         children.sort_unstable_by(|((a, a_shape), a_versions), ((b, b_shape), b_versions)| {
-            let urgency = |shape: &Shape, versions: &[Version]| {
+            let urgency = |shape: &Shape, versions: &[PathState]| {
                 (*shape == Shape::Folder, versions.len() / VERSIONS_PER_TASK)
             };
             (urgency(a_shape, a_versions), a).cmp(&(urgency(b_shape, b_versions), b))
@@ -148,7 +149,7 @@ impl Worker {
             let (child, first) =
                 (BString::from([path, name.as_slice(), end.as_bytes()].concat()), tasks.len());
             tasks.extend(
-                in_batches(versions, size).map(|versions| Task::Path(child.clone(), shape, versions)),
+                in_batches(versions, size).map(|versions| Assignment::Path(child.clone(), shape, versions)),
             );
             tasks[first..].reverse();
         }
@@ -161,9 +162,9 @@ impl Worker {
         store: &Store,
         path: &BStr,
         shape: Shape,
-        versions: impl IntoIterator<Item = Version>,
+        versions: impl IntoIterator<Item = PathState>,
         limit: u64,
-        mut visit: impl FnMut(&Version, Content<&[u8]>, &mut [&[u8]]) -> Result<()>,
+        mut visit: impl FnMut(&PathState, Content<&[u8]>, &mut [&[u8]]) -> Result<()>,
     ) {
         let kind = if shape == Shape::Folder { Kind::Tree } else { Kind::Blob };
         let (mut waiting, mut turn) = (Vec::new(), None);
@@ -212,7 +213,7 @@ impl Worker {
             self.reader.forget();
         }
         if !waiting.is_empty() {
-            self.left.tasks.push(Task::Path(path.into(), shape, waiting));
+            self.left.tasks.push(Assignment::Path(path.into(), shape, waiting));
         }
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::store::Store;
 use super::worker::{Left, Worker};
-use super::{Task, Visitor};
+use super::{Assignment, Visitor};
 
 /// Below this many objects and bytes, threads cost more than they save.
 const SMALL_OBJECTS: usize = 200;
@@ -26,8 +26,8 @@ pub fn threads() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
 }
 
-pub fn run(store: &Store, mut tasks: Vec<Task>, visitor: &impl Visitor) -> Result<Left> {
-    let met = AtomicUsize::new(tasks.iter().map(Task::len).sum());
+pub fn run(store: &Store, mut tasks: Vec<Assignment>, visitor: &impl Visitor) -> Result<Left> {
+    let met = AtomicUsize::new(tasks.iter().map(Assignment::len).sum());
     let run = Run { store, visitor, done: AtomicUsize::new(0), met };
     let mut worker = Worker::default();
     while run.met.load(Ordering::Relaxed) < SMALL_OBJECTS
@@ -58,17 +58,17 @@ pub fn run(store: &Store, mut tasks: Vec<Task>, visitor: &impl Visitor) -> Resul
 }
 
 impl<V: Visitor> Run<'_, V> {
-    fn one(&self, worker: &mut Worker, task: Task) -> Vec<Task> {
+    fn one(&self, worker: &mut Worker, task: Assignment) -> Vec<Assignment> {
         let finished = task.len();
         let next = worker.run(self.store, task, self.visitor);
-        let more: usize = next.iter().map(Task::len).sum();
+        let more: usize = next.iter().map(Assignment::len).sum();
         let done = self.done.fetch_add(finished, Ordering::Relaxed) + finished;
         self.visitor.progress(done, self.met.fetch_add(more, Ordering::Relaxed) + more);
         next
     }
 
     /// A thread takes its own tasks from the end, and those of others from the start.
-    fn spread<'s>(&'s self, scope: &rayon::Scope<'s>, workers: &'s [Mutex<Worker>], tasks: Vec<Task>) {
+    fn spread<'s>(&'s self, scope: &rayon::Scope<'s>, workers: &'s [Mutex<Worker>], tasks: Vec<Assignment>) {
         for task in tasks {
             scope.spawn(move |scope| {
                 // A poisoned worker has panicked, and the scope passes that on.

@@ -12,7 +12,7 @@ use git2::{ObjectFormat, ObjectType, Oid};
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags};
 
 use super::{Interest, WorkTree};
-use crate::git::index_file::{self, Folder, IndexFile, Tracked};
+use crate::git::index_file::{self, IndexFile, IndexFolder, Tracked};
 
 /// A thread takes this many files of a folder at a time.
 const SHARE: usize = 512;
@@ -41,8 +41,8 @@ pub(super) fn unknown_paths(tree: &WorkTree<'_>, interest: Interest) -> Option<V
 }
 
 impl Survey {
-    fn all(&self, folders: &[Folder<'_>]) -> Option<Vec<BString>> {
-        let starts = |folder: &Folder<'_>| (0..folder.files.len().max(1)).step_by(SHARE);
+    fn all(&self, folders: &[IndexFolder<'_>]) -> Option<Vec<BString>> {
+        let starts = |folder: &IndexFolder<'_>| (0..folder.files.len().max(1)).step_by(SHARE);
         let shares: Vec<_> =
             folders.iter().flat_map(|folder| starts(folder).map(move |start| (folder, start))).collect();
         let next = AtomicUsize::new(0);
@@ -74,7 +74,7 @@ impl Survey {
         })
     }
 
-    fn share(&self, folder: &Folder<'_>, start: usize) -> Option<Vec<BString>> {
+    fn share(&self, folder: &IndexFolder<'_>, start: usize) -> Option<Vec<BString>> {
         // With a final slash, a link that stands where the folder should be would be followed.
         let path = folder.path.strip_suffix(b"/").unwrap_or(b".");
         let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
@@ -129,7 +129,7 @@ impl Survey {
     }
 }
 
-fn unknown_in(opened: OwnedFd, folder: &Folder<'_>) -> Option<Vec<BString>> {
+fn unknown_in(opened: OwnedFd, folder: &IndexFolder<'_>) -> Option<Vec<BString>> {
     let own: &[&[u8]] = if folder.path.is_empty() { &[b".", b"..", b".git"] } else { &[b".", b".."] };
     let mut listed = Dir::new(opened).ok()?.collect::<Result<Vec<_>, _>>().ok()?;
     listed.retain(|entry| !own.contains(&entry.file_name().to_bytes()));

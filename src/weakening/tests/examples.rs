@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml::Table;
 
-use super::super::rule::{Language, RULES, Rulebook, Scope};
+use super::super::rule::{Language, RULES, Reach, Rulebook};
 use super::super::{Edit, file};
 
 fn read(name: &str) -> Table {
@@ -19,8 +19,8 @@ fn every_rule_matches_its_examples_and_not_its_counterexamples() {
         let (language, id) = rule.id.split_once('.').unwrap();
         let first = |key: &str| languages[language][key][0].as_str().unwrap();
         let path = match rule.scope {
-            Scope::Named(names) => names[0].replace(".*", ".js").replace('*', ""),
-            Scope::Collected | Scope::Tests => {
+            Reach::Named(names) => names[0].replace(".*", ".js").replace('*', ""),
+            Reach::Collected | Reach::Tests => {
                 first("collected").replace(".*", &first("files")[1..]).replace('*', "a")
             }
             _ => first("files").replace('*', "a"),

@@ -73,20 +73,16 @@ pub fn link(target: &Path, at: &Path) -> io::Result<()> {
     fs::hard_link(at.parent().unwrap_or(at).join(target), at)
 }
 
-/// Removes a file, a link, or a folder with all in it.
-pub fn remove(path: &Path) -> Result<()> {
-    let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
-    tolerant(if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) })
-        .with_context(|| format!("cannot remove {}", path.display()))
-}
-
 pub fn is_temporary(name: &str) -> bool {
     name.starts_with(TEMPORARY)
 }
 
 /// Removes what a killed run left behind.
 pub fn sweep(folder: &Path) -> Result<()> {
-    names(folder)?.iter().filter(|name| is_temporary(name)).try_for_each(|name| remove(&folder.join(name)))
+    names(folder)?
+        .iter()
+        .filter(|name| is_temporary(name))
+        .try_for_each(|name| files::remove(&folder.join(name)))
 }
 
 fn tolerant<T: Default>(result: io::Result<T>) -> io::Result<T> {

@@ -105,12 +105,12 @@ pub fn uninstall(notes: &mut Notes) -> Result<()> {
         for git_dir in listed(&folder.join(CLONES))?.iter().filter(|git_dir| git_dir.join("HEAD").is_file()) {
             release(&git_dir.join("config"))?;
             if !git_dir.join(SETUP_FOLDER).exists() {
-                disk::remove(&git_dir.join("xp-hooks"))?;
+                files::remove(&git_dir.join("xp-hooks"))?;
             }
         }
         release(&git_config)?;
         retired_beside(&folder).clear_out(&folder.join("hooks"), notes)?;
-        disk::remove(&folder)?;
+        files::remove(&folder)?;
         // Each stays if anything has been put in it since.
         for path in made {
             let is_empty_file = path.metadata().is_ok_and(|found| found.is_file() && found.len() == 0);
@@ -153,7 +153,7 @@ fn write_shims(folder: &Path, binary: &str, notes: &mut Notes) -> Result<()> {
     let shims = folder.join("hooks");
     for stray in disk::names(&shims)?.iter().filter(|name| !shim::is_git_hook(name)) {
         retired_beside(folder).retire_if_theirs(&shims.join(stray), notes)?;
-        disk::remove(&shims.join(stray))?;
+        files::remove(&shims.join(stray))?;
     }
     for name in Hook::ALL.map(Hook::name).into_iter().chain(shim::OTHER_HOOKS).chain(shim::WEIGHTY_HOOKS) {
         // Most git commands run these, so they do not ask git for the user's own folder unless there may be one.

@@ -47,7 +47,7 @@ impl HooksFolder {
             self.retire_if_edited(&path, notes)?;
             disk::write_script(&path, &shim::render(hook, binary, None))?;
             // pre-commit would overwrite this file with the shim when it next installs itself.
-            disk::remove(&self.hooks.join(legacy(hook)))?;
+            files::remove(&self.hooks.join(legacy(hook)))?;
             if disk::is_executable(&self.displaced.join(hook.name())) {
                 notes.push(format!("The earlier {} hook keeps running.", hook.name()));
             }
@@ -67,7 +67,7 @@ impl HooksFolder {
                 let (path, earlier) = (self.hooks.join(name), self.displaced.join(name));
                 match (disk::exists(&earlier) && !self.is_mirror(name), shim::is_shim(&path)?) {
                     (true, is_shim) if is_shim || !disk::exists(&path) => disk::duplicate(&earlier, &path)?,
-                    (false, true) => disk::remove(&path)?,
+                    (false, true) => files::remove(&path)?,
                     _ => {}
                 }
             }
@@ -83,7 +83,7 @@ impl HooksFolder {
                 self.retire(&from, notes)?;
             }
         }
-        disk::remove(&self.displaced)?;
+        files::remove(&self.displaced)?;
         disk::sweep(&self.hooks)
     }
 
@@ -92,7 +92,7 @@ impl HooksFolder {
     fn settle(&self, hook: Hook, notes: &mut Notes) -> Result<()> {
         let (path, earlier) = (self.hooks.join(hook.name()), self.displaced.join(hook.name()));
         if self.is_mirror(hook.name()) {
-            disk::remove(&earlier)?;
+            files::remove(&earlier)?;
         }
         let taken = disk::exists(&path) && !shim::is_shim(&path)?;
         let mut superseded = taken && disk::exists(&earlier) && !same_job(&earlier, &path)?;
@@ -103,18 +103,18 @@ impl HooksFolder {
             if std::mem::take(&mut superseded) {
                 disk::duplicate(&earlier, &self.displaced.join(SPARES).join(&name))?;
                 disk::duplicate(&earlier, &renamed)?;
-                disk::remove(&earlier)?;
+                files::remove(&earlier)?;
             } else if let Some(kept) = self.kept_as(&name) {
                 disk::duplicate(&kept, &renamed)?;
             } else if is_called {
                 disk::write_script(&renamed, wrappers::PLACEHOLDER)?;
             } else {
-                disk::remove(&renamed)?;
+                files::remove(&renamed)?;
             }
         }
         if superseded {
             self.retire(&earlier, notes)?;
-            disk::remove(&earlier)?;
+            files::remove(&earlier)?;
         }
         Ok(())
     }
@@ -157,7 +157,7 @@ impl HooksFolder {
     pub fn clear_out(&self, folder: &Path, notes: &mut Notes) -> Result<()> {
         disk::sweep(folder)?;
         disk::names(folder)?.iter().try_for_each(|name| self.retire_if_theirs(&folder.join(name), notes))?;
-        disk::remove(folder)
+        files::remove(folder)
     }
 
     /// People and tools such as git-lfs write hooks wherever git looks for them.

@@ -77,7 +77,7 @@ impl Journal {
         let unchanged = files::read(&path)?.is_some_and(|now| text::sha256(now) == entry.written);
         match &entry.before {
             Some(before) if unchanged => files::write(&path, hex::decode(before)?)?,
-            None if unchanged => disk::remove(&path)?,
+            None if unchanged => files::remove(&path)?,
             _ => {}
         }
         for folder in path.ancestors().skip(1).take(entry.folders.max(1)) {

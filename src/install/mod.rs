@@ -27,6 +27,7 @@ pub use written::wrote;
 
 use anyhow::Result;
 
+use crate::files;
 use crate::git::Repo;
 use agent::Agent;
 use journal::Journal;
@@ -53,7 +54,7 @@ pub fn uninstall(repo: &Repo, notes: &mut Notes) -> Result<()> {
                 notes.push(format!("Left {name}, which has been edited or added to git."));
             }
         }
-        disk::remove(&worktree.git_dir.join("xp-hooks"))?;
+        files::remove(&worktree.git_dir.join("xp-hooks"))?;
     }
-    disk::remove(&repo.state_dir())
+    files::remove(&repo.state_dir())
 }

@@ -46,14 +46,14 @@ impl Relay {
             hooks.iter().try_for_each(|hook| disk::write_script(&folder.join(hook), &script))?;
             let is_stale = |name: &String| name != ".gitignore" && !hooks.contains(&name.as_str());
             let mut stale = files::names(&folder)?.into_iter().filter(is_stale);
-            stale.try_for_each(|name| disk::remove(&folder.join(name)))?;
+            stale.try_for_each(|name| files::remove(&folder.join(name)))?;
         }
         Ok(())
     }
 
     pub(super) fn remove(&self, worktrees: &[Worktree]) -> Result<()> {
-        self.copies(worktrees).try_for_each(|copy| disk::remove(&copy))?;
-        disk::remove(&self.original)
+        self.copies(worktrees).try_for_each(|copy| files::remove(&copy))?;
+        files::remove(&self.original)
     }
 
     fn copies(&self, worktrees: &[Worktree]) -> impl Iterator<Item = PathBuf> {

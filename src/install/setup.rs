@@ -134,7 +134,7 @@ impl Setup {
     pub fn remove(&self, worktrees: &[Worktree], notes: &mut Notes) -> Result<()> {
         settings::remove_setting(&self.git_config, INCLUDE, &self.include())?;
         self.remove_shims(worktrees, notes)?;
-        disk::remove(&self.folder)
+        files::remove(&self.folder)
     }
 }
 

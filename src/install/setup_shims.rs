@@ -8,6 +8,7 @@ use super::hooks_folder::HooksFolder;
 use super::relay::Relay;
 use super::setup::{ConfigScope, Setup};
 use super::{Hook, Notes, disk, shim, wrappers};
+use crate::files;
 use crate::git::settings::Worktree;
 
 /// Where a wrapper goes that another tool has put in the place of one of these shims. It is then the earlier hook.
@@ -60,11 +61,11 @@ impl Setup {
             )?;
             for path in renamed.iter().map(|renamed| self.shims().join(renamed)) {
                 folder.retire_if_theirs(&path, notes)?;
-                disk::remove(&path)?;
+                files::remove(&path)?;
             }
         }
         let unused = shim::WEIGHTY_HOOKS.into_iter().filter(|name| !names.contains(name));
-        unused.map(|name| self.shims().join(name)).try_for_each(|path| disk::remove(&path))
+        unused.map(|name| self.shims().join(name)).try_for_each(|path| files::remove(&path))
     }
 
     pub fn remove_shims(&self, worktrees: &[Worktree], notes: &mut Notes) -> Result<()> {

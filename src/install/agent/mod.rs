@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 pub use dialect::{Agent, Dialect, is_under_copilot};
 
+use super::Notes;
 use super::journal::Journal;
 use super::verify::{Fault, Health};
-use super::{Notes, disk};
 use crate::{files, text};
 use command::{Duty, GuardCommand};
 use dialect::{Form, Switch};
@@ -96,7 +96,7 @@ impl Dialect {
             return Ok(());
         }
         let path = journal.inside(self.file)?;
-        let Form::Entries { version, .. } = self.form else { return disk::remove(&path) };
+        let Form::Entries { version, .. } = self.form else { return files::remove(&path) };
         let mut settings =
             settings::parse(&old).with_context(|| format!("cannot take the guard out of {}", self.file))?;
         let emptied = settings::remove_guard(&mut settings);

@@ -115,9 +115,7 @@ fn a_trunk_of_small_changes_can_be_tagged() {
     let repo = Repo::with_panel("mode = 'trunk'\n[exempt]\nsmall = { files = 3, lines = 20 }\n", &[]);
     repo.sh("git checkout -q main && git tag v0 && git push -q --no-verify origin v0").ok();
     for name in ["a.py", "b.py"] {
-        repo.write(name, numbered())
-            .sh("git add -A && git commit -qm Small && git push -q origin main")
-            .ok();
+        repo.write(name, numbered()).sh("git add -A && git commit -qm Small && git push -q origin main").ok();
     }
     repo.sh("git tag v1 && git push -q origin v1").ok();
 }

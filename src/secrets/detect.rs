@@ -9,7 +9,7 @@ use super::generic::{self, cookie, env, manifest, public, url};
 use super::keywords::Keywords;
 use super::looks;
 use super::patterns::{self, Patterns};
-use super::place::Place;
+use super::place::FilePlace;
 use super::private_key;
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ static KEYWORDS: LazyLock<Keywords<Detector>> = LazyLock::new(|| {
     Keywords::new(patterns.chain(names).chain(keys).chain(others))
 });
 
-pub fn builtin(text: &[u8], place: &Place, found: &mut Vec<Candidate>) {
+pub fn builtin(text: &[u8], place: &FilePlace, found: &mut Vec<Candidate>) {
     let mut patterns = Patterns::new(text, place);
     let (known, mut names_read, mut cookies_read, mut keys_read) = (found.len(), 0, 0, 0);
     KEYWORDS.find(text, |at, detector| match detector {

@@ -38,7 +38,7 @@ use self::decode::wide;
 pub use self::digest::Former;
 pub use self::file_names::EnvFiles;
 use self::pass::{Pass, Site};
-use self::place::Place;
+use self::place::FilePlace;
 pub use self::redact::Mask;
 
 pub use self::pass::has_inline_allow;
@@ -183,7 +183,7 @@ impl Scanner {
         if is_binary || !is_plain(content) || !is_plain(old) || file_names::suspect(path).is_some() {
             return content == old;
         }
-        let (pass, place) = (Pass::new(&self.custom), Place::of(path));
+        let (pass, place) = (Pass::new(&self.custom), FilePlace::of(path));
         if generic::manifest::may_hold_secret(content, &place) {
             return content == old;
         }
@@ -216,7 +216,7 @@ impl Scanner {
 
     fn scan_text(&self, path: &[u8], text: &[u8]) -> Scan {
         let pass = Pass::new(&self.custom);
-        let matches = pass.text(Site { path, place: &Place::default(), depth: 0 }, text);
+        let matches = pass.text(Site { path, place: &FilePlace::default(), depth: 0 }, text);
         pass.finish(matches)
     }
 

@@ -12,7 +12,7 @@ use super::bytes::Lines;
 use super::candidate::{Candidate, RuleRef, most_specific};
 use super::custom::{Custom, Judge};
 use super::decode::{self, wide};
-use super::place::Place;
+use super::place::FilePlace;
 use super::{MAX_FILE_BYTES, Match, Scan, detect, digest, file_names, redact};
 use crate::text::sha256;
 
@@ -36,7 +36,7 @@ pub struct Pass<'a> {
 pub struct Site<'a> {
     /// With `!` before each archive member.
     pub path: &'a [u8],
-    pub place: &'a Place,
+    pub place: &'a FilePlace,
     pub depth: usize,
 }
 
@@ -87,7 +87,8 @@ impl<'a> Pass<'a> {
             self.refuse(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
             return Vec::new();
         }
-        let site = Site { path, place: &Place::inside(path.strip_suffix(name).unwrap_or(path), name), depth };
+        let site =
+            Site { path, place: &FilePlace::inside(path.strip_suffix(name).unwrap_or(path), name), depth };
         let narrow = wide::encoding(content).map(|encoding| encoding.decode(content).0);
         let mut matches = match (Format::of_file(name, content), &narrow) {
             (Some(format), _) => self.packed_file(format, site, name, content),
@@ -184,7 +185,7 @@ impl<'a> Pass<'a> {
     fn member(&self, site: Site, name: &[u8], content: &[u8]) -> Vec<Match> {
         let path = [site.path, b"!", name].concat();
         let mut matches = self.file(&path, name, content, site.depth + 1);
-        let in_name = self.text(Site { path: &path, place: &Place::default(), ..site }, name);
+        let in_name = self.text(Site { path: &path, place: &FilePlace::default(), ..site }, name);
         matches.extend(in_name.into_iter().map(|found| Match { line: None, ..found }));
         if !matches.is_empty() {
             let shown = redact::masked(self.custom, &name.to_str_lossy()).into_owned();

@@ -7,18 +7,18 @@ use super::bytes::{after, before, is_base64, leading, line_end, trailing};
 use super::candidate::Candidate;
 use super::generic::value;
 use super::looks;
-use super::place::Place;
+use super::place::FilePlace;
 use super::private_key;
 
 pub struct Patterns<'a> {
     text: &'a [u8],
-    place: &'a Place,
+    place: &'a FilePlace,
     /// For each rule that has run: how far it has read. No rule reads a byte twice.
     read: Vec<(usize, usize)>,
 }
 
 impl<'a> Patterns<'a> {
-    pub fn new(text: &'a [u8], place: &'a Place) -> Self {
+    pub fn new(text: &'a [u8], place: &'a FilePlace) -> Self {
         Self { text, place, read: Vec::new() }
     }
 

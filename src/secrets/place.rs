@@ -71,7 +71,7 @@ static ENDINGS: LazyLock<Vec<([u8; 2], &str, usize)>> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Debug, Default)]
-pub struct Place {
+pub struct FilePlace {
     /// Program text, where a value without quotes is an expression.
     pub is_source: bool,
     /// Tests, examples, manuals, translations and libraries, where made-up passwords are the norm.
@@ -88,7 +88,7 @@ pub struct Place {
     pub file_rules: Vec<usize>,
 }
 
-impl Place {
+impl FilePlace {
     pub fn of(path: &[u8]) -> Self {
         Self::inside(b"", path)
     }

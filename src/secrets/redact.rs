@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::custom::Custom;
 use super::pass::{Pass, Site};
-use super::place::Place;
+use super::place::FilePlace;
 use super::{Gitleaks, Options, OwnRule};
 
 const MASK: &str = "[redacted]";
@@ -39,7 +39,7 @@ fn masked_by<'a>(rule_sets: &[Custom], text: &'a str) -> Cow<'a, str> {
     for custom in rule_sets {
         let pass = Pass::new(custom);
         let found =
-            pass.search(Site { path: b"", place: &Place::default(), depth: 0 }, text.as_bytes(), true);
+            pass.search(Site { path: b"", place: &FilePlace::default(), depth: 0 }, text.as_bytes(), true);
         if pass.is_refused() {
             return MASK.into();
         }

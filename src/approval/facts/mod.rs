@@ -49,7 +49,7 @@ pub struct Evidence<'a> {
     pub is_closed: &'a dyn Fn(&Data) -> bool,
 }
 
-pub struct Decision {
+pub struct Assessment {
     pub ruling: Result<Standing, Lapse>,
     /// Empty where the approval is no evidence for this change at all.
     pub reliance: Reliance,
@@ -57,13 +57,13 @@ pub struct Decision {
 
 impl Evidence<'_> {
     /// Whether `document` counts as an approval of this change. It is bound to its scope when first asked about.
-    pub fn ask(&self, requirement: &Requirement, document: &Rc<Document>) -> Result<Decision> {
+    pub fn ask(&self, requirement: &Requirement, document: &Rc<Document>) -> Result<Assessment> {
         let (change, beside, mut reliance) = (self.change, self.beside(document), Reliance::default());
         let mut memory = self.recall(document)?;
         let mut facts = Facts::default();
         beside.add_uses(&mut facts, requirement, document, &mut memory)?;
         if let ruling @ Err(Lapse::Used(_)) = decide(&facts) {
-            return Ok(Decision { ruling, reliance });
+            return Ok(Assessment { ruling, reliance });
         }
         facts.rejection = self.later_rejection(requirement, document, &memory)?;
         facts.scopes = beside.recorded_scopes(requirement, document, &facts)?;
@@ -93,7 +93,7 @@ impl Evidence<'_> {
         let ruling = decide(&facts);
         // Sealing these would hide from CI what only this clone knows against them.
         if matches!(ruling, Err(Lapse::Rejected(_))) || (ruling.is_err() && facts.used_by.is_some()) {
-            return Ok(Decision { ruling, reliance: Reliance::default() });
+            return Ok(Assessment { ruling, reliance: Reliance::default() });
         }
         let is_claimed = self.is_continuing || self.claims()?.iter().any(|record| record.continues(document));
         let is_stacked = facts.was_stacked
@@ -110,7 +110,7 @@ impl Evidence<'_> {
             is_stacked,
             unused_up_to: memory.unused_up_to,
         });
-        Ok(Decision { ruling, reliance })
+        Ok(Assessment { ruling, reliance })
     }
 
     /// An approval is held against the documents that came with it: a sealed one against its seal's.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::{ASK_TO_SIGN, Review, Reviewed, Rule, Verdict};
-use crate::approval::{Binds, Decision, Folder, Lapse, Reliance, Requirement, Standing, seal};
+use crate::approval::{Assessment, Binds, Folder, Lapse, Reliance, Requirement, Standing, seal};
 use crate::document::{Document, Place, find, time};
 use crate::finding::Finding;
 use crate::gates::{Context, Gate};
@@ -99,7 +99,7 @@ impl Rule {
             verdict_paths: &paths,
             ..self.requirement(cx, folder, verdict)
         };
-        let Decision { ruling, reliance: relied } = cx.evidence.ask(&requirement, document)?;
+        let Assessment { ruling, reliance: relied } = cx.evidence.ask(&requirement, document)?;
         let mut findings = self.objections(document, verdict);
         let standing = match ruling {
             Err(Lapse::Used(_)) if !self.required => return Ok(None),

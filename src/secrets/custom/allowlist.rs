@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::gitleaks_ids::Sighting;
 use super::pattern::Pattern;
-use super::{Custom, Kind, Scope, default_paths};
+use super::{Custom, Kind, KindScope, default_paths};
 use crate::secrets::bytes::{Lines, contains};
 use crate::secrets::candidate::{Candidate, RuleRef};
 use crate::secrets::looks::entropy;
@@ -19,7 +19,7 @@ pub enum Target {
 
 #[derive(Default)]
 pub struct Allowlist {
-    pub scope: Scope,
+    pub scope: KindScope,
     /// Every kind of test that it has must pass, not just one.
     pub needs_all: bool,
     pub commits: Vec<String>,

@@ -7,11 +7,11 @@ use toml::Table;
 use super::allowlist::{Allowlist, Target};
 use super::pattern::Pattern;
 use super::rule::{Required, Rule};
-use super::{Custom, Kind, Limit, Scope, Source, gitleaks_ids, loose};
+use super::{Custom, IdSource, Kind, KindScope, Limit, gitleaks_ids, loose};
 use crate::secrets::{Gitleaks, OwnRule};
 use crate::text::line_at;
 
-const SOURCE: Source = Source::Gitleaks;
+const SOURCE: IdSource = IdSource::Gitleaks;
 const MAX_EXTENDS: usize = 4;
 
 // Keys are lowered before they are read.
@@ -199,7 +199,7 @@ fn new_rule(config: &RuleConfig, all: &[&RuleConfig], first: usize) -> Result<Ru
 }
 
 /// `None` for one that tests nothing.
-fn allowlist(config: &AllowlistConfig, scope: Scope) -> Result<Option<Allowlist>> {
+fn allowlist(config: &AllowlistConfig, scope: KindScope) -> Result<Option<Allowlist>> {
     let patterns =
         |sources: &[String]| sources.iter().map(|source| Pattern::new(source)).collect::<Result<Vec<_>>>();
     let list = Allowlist {

@@ -6,12 +6,12 @@ use crate::secrets::candidate::RuleRef;
 
 /// Where an id is written. That settles its meaning when both tools have a rule of that name.
 #[derive(Clone, Copy)]
-pub enum Source {
+pub enum IdSource {
     Policy,
     Gitleaks,
 }
 
-impl Source {
+impl IdSource {
     pub fn name(self) -> &'static str {
         match self {
             Self::Policy => "the policy",
@@ -41,12 +41,12 @@ impl Kind {
     }
 
     /// `None` if neither tool has such a rule.
-    pub fn built_in(id: &str, source: Source) -> Option<Vec<Self>> {
+    pub fn built_in(id: &str, source: IdSource) -> Option<Vec<Self>> {
         let ours = || built_in_rule(id).map(|rule| vec![Self::all_of(rule)]);
         let theirs = || gitleaks_ids::named(id).map(Self::of_gitleaks);
         match source {
-            Source::Policy => ours().or_else(theirs),
-            Source::Gitleaks => theirs().or_else(ours),
+            IdSource::Policy => ours().or_else(theirs),
+            IdSource::Gitleaks => theirs().or_else(ours),
         }
     }
 

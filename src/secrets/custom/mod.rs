@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 
 use self::allowlist::Allowlist;
 pub use self::allowlist::Judge;
-use self::kind::{Kind, Source};
+use self::kind::{IdSource, Kind};
 use self::pattern::Pattern;
 use self::rule::Rule;
 use super::builtin::RULES;
@@ -24,7 +24,7 @@ use super::{Gitleaks, Options};
 use crate::text::closest;
 
 /// The kinds that something applies to; `None` for all.
-type Scope = Option<Vec<Kind>>;
+type KindScope = Option<Vec<Kind>>;
 
 #[derive(Default)]
 pub struct Custom {
@@ -58,7 +58,7 @@ impl Custom {
             gitleaks::load(file, &mut custom).context(".gitleaks.toml")?;
         }
         for id in options.disabled {
-            let kinds = custom.resolve(id, Source::Policy);
+            let kinds = custom.resolve(id, IdSource::Policy);
             custom.disabled.extend(kinds);
         }
         let keywords = custom
@@ -90,7 +90,7 @@ impl Custom {
     }
 
     /// The kinds that `id` names, ours or gitleaks'; warns if it is unknown.
-    fn resolve(&mut self, id: &str, source: Source) -> Vec<Kind> {
+    fn resolve(&mut self, id: &str, source: IdSource) -> Vec<Kind> {
         let id = id.strip_prefix("secret/").unwrap_or(id);
         let own = (0..self.rules.len()).filter(|&index| self.rules[index].id == id);
         let mut kinds: Vec<Kind> = own.map(|index| Kind::all_of(self.reference(index))).collect();

@@ -7,7 +7,7 @@ use crate::secrets::bytes::{
     trailing,
 };
 use crate::secrets::looks::{is_clearly_random, is_random};
-use crate::secrets::place::Place;
+use crate::secrets::place::FilePlace;
 
 pub const LONGEST_VALUE: usize = 2048;
 const LONGEST_CHOSEN: usize = 100;
@@ -31,7 +31,7 @@ struct Cursor<'a> {
     at: usize,
 }
 
-pub fn literal(text: &[u8], name: &Range<usize>, place: &Place) -> Option<Literal> {
+pub fn literal(text: &[u8], name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
     let mut cursor = Cursor { text, at: name.end };
     let is_quoted = cursor.peek().is_some_and(is_quote);
     cursor.at += usize::from(is_quoted);
@@ -114,7 +114,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// After `=` or `:`.
-    fn assigned(mut self, name: &Range<usize>, place: &Place) -> Option<Literal> {
+    fn assigned(mut self, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
         let is_colon = self.eat(":") || self.eat("：");
         self.at += usize::from(!is_colon);
         self.blanks();
@@ -133,7 +133,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// YAML's plain value on a line of its own, or the first item of a list.
-    fn first_item(mut self, name: &Range<usize>, place: &Place) -> Option<Literal> {
+    fn first_item(mut self, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
         place.is_yaml.then_some(())?;
         self.eat("- ");
         let literal = self.quoted().or_else(|| self.bare(name, place))?;
@@ -207,7 +207,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A value without quotes, which ends where the string, query or list around it says.
-    fn bare(self, name: &Range<usize>, place: &Place) -> Option<Literal> {
+    fn bare(self, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
         let lead = before(self.text, name.start, 200);
         let is_tight = self.at == name.end + 1 && self.text[name.end] == b'=';
         let in_query = matches!(lead.last(), Some(b'?' | b'&'));
@@ -320,7 +320,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// `name: PASSWORD` and then `value: ...`, as Kubernetes and many APIs list variables.
-    fn paired_value(mut self, name: &Range<usize>, place: &Place) -> Option<Literal> {
+    fn paired_value(mut self, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
         let lead = &self.text[name.start.saturating_sub(12)..name.start];
         let label = &lead[..lead.len() - trailing(lead, |byte| is_quote(byte) || b":= ".contains(&byte))];
         (ends_with(label, "name") || ends_with(label, "key")).then_some(())?;
@@ -331,7 +331,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Terraform's `variable "password" { default = "..." }`.
-    fn variable_default(mut self, name: &Range<usize>, place: &Place) -> Option<Literal> {
+    fn variable_default(mut self, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
         (0..place.reach()).find_map(|_| {
             self.at += leading(after(self.text, self.at, 200), |byte| byte != b'\n');
             let closes = !self.next_line() || self.peek() == Some(b'}');
@@ -339,7 +339,7 @@ impl<'a> Cursor<'a> {
         })?
     }
 
-    fn field(mut self, field: &str, name: &Range<usize>, place: &Place) -> Option<Literal> {
+    fn field(mut self, field: &str, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
         self.skip(1, is_quote);
         self.eat(field).then_some(())?;
         self.skip(1, is_quote);
@@ -350,7 +350,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Only blanks follow the name: a flag, a directive, SQL or a declaration.
-    fn after_space(mut self, name: &Range<usize>, place: &Place) -> Option<Literal> {
+    fn after_space(mut self, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
         let word = &self.text[name.clone()];
         if is_one_of(word, &["bearer", "basic"]) {
             if ["\" + ", "' + ", "\" . ", "' . ", "${"].iter().any(|joint| self.eat(joint)) {

@@ -6,7 +6,7 @@ use super::name::{self, Kind};
 use super::{strings, value};
 use crate::secrets::bytes::{after, contains, ends_with, is_name, is_one_of, leading};
 use crate::secrets::looks::words;
-use crate::secrets::place::Place;
+use crate::secrets::place::FilePlace;
 
 /// How the names of functions end that take an account's credentials.
 const CLIENTS: &[&str] = &[
@@ -80,7 +80,7 @@ pub fn keywords() -> impl Iterator<Item = &'static str> {
 }
 
 /// The credential among the arguments of the call whose name starts with `name`.
-pub fn argument(text: &[u8], name: &Range<usize>, place: &Place) -> Option<Range<usize>> {
+pub fn argument(text: &[u8], name: &Range<usize>, place: &FilePlace) -> Option<Range<usize>> {
     let open = name.end + leading(after(text, name.end, 40), |byte| is_name(byte) || byte == b':');
     let call = text.get(name.start..=open)?;
     // Ruby needs no parentheses.
@@ -134,7 +134,7 @@ fn arguments(text: &[u8], from: usize) -> impl Iterator<Item = Argument> {
 }
 
 /// After a host or a user, a generated password is enough, though it is shorter than a token.
-fn is_key(value: &[u8], position: usize, place: &Place) -> bool {
+fn is_key(value: &[u8], position: usize, place: &FilePlace) -> bool {
     let is_password = || {
         value.len() >= 12
             && value::is_mixed(value)

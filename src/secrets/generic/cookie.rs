@@ -8,14 +8,14 @@ use crate::secrets::builtin::SESSION_COOKIE;
 use crate::secrets::bytes::{after, contains, ends_with, is_quote, leading, line_end};
 use crate::secrets::candidate::Candidate;
 use crate::secrets::looks::words;
-use crate::secrets::place::Place;
+use crate::secrets::place::FilePlace;
 
 pub const KEYWORD: &str = "cookie";
 /// Browsers keep no longer cookie; the rest of a longer header is not read.
 const LONGEST_HEADER: usize = 4000;
 
 /// The cookies after the keyword at `at`: on its line, or on the next one if this one has none.
-pub fn sessions(text: &[u8], at: usize, place: &Place, found: &mut Vec<Candidate>) -> usize {
+pub fn sessions(text: &[u8], at: usize, place: &FilePlace, found: &mut Vec<Candidate>) -> usize {
     let from = at + KEYWORD.len();
     let window = after(text, from, LONGEST_HEADER);
     // A test or a manual spells out a made-up session; a recording holds a real one.
@@ -34,7 +34,7 @@ pub fn sessions(text: &[u8], at: usize, place: &Place, found: &mut Vec<Candidate
 }
 
 /// The value of the cookie whose `=` is at `sign`, if it keeps a user signed in.
-fn session(header: &[u8], sign: usize, place: &Place) -> Option<Range<usize>> {
+fn session(header: &[u8], sign: usize, place: &FilePlace) -> Option<Range<usize>> {
     let name = &header[super::name_at(header, sign.checked_sub(1)?).start..sign];
     let is_session = ["sess", "remember", "logged", "auth"].iter().any(|word| contains(name, word))
         || ends_with(name, "sid");

@@ -11,12 +11,12 @@ use crate::secrets::builtin::ENV_VALUE;
 use crate::secrets::bytes::{is_base64, is_blank, is_name, is_quote, leading, next_run, starts_with};
 use crate::secrets::candidate::Candidate;
 use crate::secrets::looks::{is_clearly_random, is_placeholder, is_template};
-use crate::secrets::place::Place;
+use crate::secrets::place::FilePlace;
 
 /// What tools that encrypt such files keep in them.
 const TOOL_NAMES: [&str; 2] = ["sops_", "DOTENV_PUBLIC_KEY"];
 
-pub fn values(text: &[u8], place: &Place, found: &mut Vec<Candidate>) {
+pub fn values(text: &[u8], place: &FilePlace, found: &mut Vec<Candidate>) {
     if !place.is_env {
         return;
     }

@@ -13,17 +13,17 @@ use crate::secrets::bytes::{is_blank, is_quote, leading, trailing};
 use crate::secrets::candidate::Candidate;
 use crate::secrets::decode::base64;
 use crate::secrets::looks::is_uuid;
-use crate::secrets::place::Place;
+use crate::secrets::place::FilePlace;
 
 const KIND: &str = "kind: Secret";
 
 /// Such a file is read whole: its kind can be any number of lines from a value.
-pub fn may_hold_secret(text: &[u8], place: &Place) -> bool {
+pub fn may_hold_secret(text: &[u8], place: &FilePlace) -> bool {
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KIND));
     place.is_yaml && FINDER.find(text).is_some()
 }
 
-pub fn secrets(text: &[u8], place: &Place, found: &mut Vec<Candidate>) {
+pub fn secrets(text: &[u8], place: &FilePlace, found: &mut Vec<Candidate>) {
     if !may_hold_secret(text, place) {
         return;
     }
@@ -52,7 +52,7 @@ pub fn secrets(text: &[u8], place: &Place, found: &mut Vec<Candidate>) {
 }
 
 /// The value of a `name: value` line, if it was generated.
-fn credential(line: &[u8], is_encoded: bool, place: &Place) -> Option<Range<usize>> {
+fn credential(line: &[u8], is_encoded: bool, place: &FilePlace) -> Option<Range<usize>> {
     let colon = line.find(": ")?;
     let start = colon + 1 + leading(&line[colon + 1..], |byte| is_blank(byte) || is_quote(byte));
     let span = start..line.len() - trailing(&line[start..], is_quote);

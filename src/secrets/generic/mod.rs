@@ -22,7 +22,7 @@ use self::setting::Setting;
 use super::builtin::GENERIC_SECRET;
 use super::bytes::{after, is_name, leading, trailing};
 use super::candidate::Candidate;
-use super::place::Place;
+use super::place::FilePlace;
 
 /// Every name that [`name::kind`] accepts holds one of these.
 const NAMES: &[&str] = &[
@@ -65,7 +65,7 @@ pub fn keywords() -> impl Iterator<Item = &'static str> {
 }
 
 /// Adds the credentials that belong to the name around the keyword at `at`, and says how far it has read.
-pub fn after_keyword(text: &[u8], at: usize, place: &Place, found: &mut Vec<Candidate>) -> usize {
+pub fn after_keyword(text: &[u8], at: usize, place: &FilePlace, found: &mut Vec<Candidate>) -> usize {
     let name = name_at(text, at);
     // The names in a lock file are those of packages, but its addresses can hold a token.
     if place.is_lock_file && !matches!(text[..name.start], [.., b'?' | b'&']) {
@@ -76,7 +76,7 @@ pub fn after_keyword(text: &[u8], at: usize, place: &Place, found: &mut Vec<Cand
     span.end
 }
 
-fn assigned(text: &[u8], name: &Range<usize>, place: &Place, found: &mut Vec<Candidate>) -> usize {
+fn assigned(text: &[u8], name: &Range<usize>, place: &FilePlace, found: &mut Vec<Candidate>) -> usize {
     // Most names are followed by no literal at all, which is quicker to see than what they mean.
     let setting = std::cell::LazyCell::new(|| Setting::new(text, name.clone(), place));
     let judged = |literal: Literal| setting.as_ref()?.judge(literal);

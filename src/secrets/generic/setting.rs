@@ -11,7 +11,7 @@ use crate::secrets::builtin::{self, AUTHORIZATION_HEADER, GENERIC_PASSWORD, GENE
 use crate::secrets::bytes::{after, before, contains, ends_with, is_name, is_one_of, leading, trailing};
 use crate::secrets::candidate::Candidate;
 use crate::secrets::looks::{self, is_hex};
-use crate::secrets::place::Place;
+use crate::secrets::place::FilePlace;
 
 const SCHEMES: &[&str] =
     &["bearer", "basic", "token", "bot", "apikey", "api-key", "key", "ssws", "splunk", "oauth"];
@@ -23,11 +23,11 @@ pub struct Setting<'a> {
     text: &'a [u8],
     name: Range<usize>,
     kind: Kind,
-    place: Cow<'a, Place>,
+    place: Cow<'a, FilePlace>,
 }
 
 impl<'a> Setting<'a> {
-    pub fn new(text: &'a [u8], name: Range<usize>, place: &'a Place) -> Option<Self> {
+    pub fn new(text: &'a [u8], name: Range<usize>, place: &'a FilePlace) -> Option<Self> {
         let kind = name::kind(&text[name.clone()])?;
         let lead = before(text, name.start, 200).trim_ascii_start();
         let is_documentation = place.is_source && (lead.starts_with(b"* ") || lead.starts_with(b">>> "));

@@ -6,14 +6,14 @@ use crate::secrets::builtin::{RULES, URL_CREDENTIALS};
 use crate::secrets::bytes::{after, before, contains, ends_with, is_name, is_quote, leading, trailing};
 use crate::secrets::candidate::Candidate;
 use crate::secrets::looks;
-use crate::secrets::place::Place;
+use crate::secrets::place::FilePlace;
 
 pub const KEYWORD: &str = "://";
 const LONGEST_AUTHORITY: usize = 512;
 const RESERVED_ENDINGS: &[&str] = &[".test", ".invalid", ".local", ".localhost"];
 
 /// The password of the URL whose `://` is at `at`.
-pub fn credentials(text: &[u8], at: usize, place: &Place) -> Option<Candidate> {
+pub fn credentials(text: &[u8], at: usize, place: &FilePlace) -> Option<Candidate> {
     let start = at + KEYWORD.len();
     let rest = after(text, start, LONGEST_AUTHORITY);
     let authority = authority(rest);
@@ -31,7 +31,7 @@ pub fn credentials(text: &[u8], at: usize, place: &Place) -> Option<Candidate> {
     Some(Candidate::builtin(rule, text, from, start + span.start..start + span.end))
 }
 
-fn is_password(written: &[u8], user: &[u8], host: &[u8], place: &Place) -> bool {
+fn is_password(written: &[u8], user: &[u8], host: &[u8], place: &FilePlace) -> bool {
     let decoded: Vec<u8> = percent_encoding::percent_decode(written).collect();
     // A `%` that was pasted without escaping decodes to bytes that are no text.
     let password = if str::from_utf8(&decoded).is_ok() { decoded } else { written.to_vec() };
@@ -51,7 +51,7 @@ fn is_password(written: &[u8], user: &[u8], host: &[u8], place: &Place) -> bool 
 }
 
 /// A token in the user's place, as code hosts accept.
-fn is_token(user: &[u8], place: &Place) -> bool {
+fn is_token(user: &[u8], place: &FilePlace) -> bool {
     user.len() >= 32 && !user.contains(&b'%') && value::is_credential(user, Kind::Key, place)
 }
 

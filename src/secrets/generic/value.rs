@@ -5,7 +5,7 @@ use super::name::Kind;
 use crate::secrets::bytes::{contains, ends_with, is_base64, is_name, is_one_of};
 use crate::secrets::decode::base64;
 use crate::secrets::looks::{self, is_clearly_random, is_placeholder, is_random, is_wordy};
-use crate::secrets::place::Place;
+use crate::secrets::place::FilePlace;
 
 /// What a setting holds when it holds no password.
 const SWITCHES: &[&str] = &[
@@ -63,7 +63,7 @@ const DEFAULTS: &[&str] =
 /// The base64 of a key of 2,048 bits. What is longer under a vague name is data.
 const LONGEST_KEY: usize = 344;
 
-pub fn is_credential(value: &[u8], kind: Kind, place: &Place) -> bool {
+pub fn is_credential(value: &[u8], kind: Kind, place: &FilePlace) -> bool {
     let is_long = |length: usize| value.len() >= length;
     let fits = match kind {
         _ if !is_long(6) => false,
@@ -95,7 +95,7 @@ pub fn is_credential(value: &[u8], kind: Kind, place: &Place) -> bool {
     fits && is_literal(value) && !is_placeholder(value) && !is_public_id(value, kind)
 }
 
-pub fn is_password(value: &[u8], place: &Place) -> bool {
+pub fn is_password(value: &[u8], place: &FilePlace) -> bool {
     let fits = match place.is_sample {
         true if value.len() >= 12 => is_generated(value) && !is_made_up(value),
         true => value.len() >= 8 && is_short_draw(value) && !is_made_up(value),
@@ -223,7 +223,7 @@ fn is_word_list(value: &[u8], separator: u8) -> bool {
     words().count() >= 4 && words().all(is_picked) && words().next() != words().nth(1)
 }
 
-fn is_pin(value: &[u8], place: &Place) -> bool {
+fn is_pin(value: &[u8], place: &FilePlace) -> bool {
     let is_number = (8..=24).contains(&value.len()) && value.iter().all(u8::is_ascii_digit);
     is_number && !place.is_sample && !place.is_source && looks::entropy(value) > 2.0 && !is_placeholder(value)
 }
@@ -257,7 +257,7 @@ fn is_public_id(value: &[u8], kind: Kind) -> bool {
 }
 
 /// For `user:password` in base64, whether the password counts. `None` for any other value.
-fn judge_login(value: &[u8], place: &Place) -> Option<bool> {
+fn judge_login(value: &[u8], place: &FilePlace) -> Option<bool> {
     let plain = base64(value)?;
     // Text in any character set has no control bytes, which a random token nearly always has.
     let is_text = plain.is_ascii() || str::from_utf8(&plain).is_ok() || value.ends_with(b"=");

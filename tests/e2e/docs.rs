@@ -143,6 +143,23 @@ fn the_readmes_transcript_is_real() {
 }
 
 #[test]
+fn the_tutorials_transcript_is_real() {
+    let sandbox = Repo::empty("").sibling("");
+    sandbox.sh(&blocks("docs/tutorial.md", "sh").concat()).ok();
+    let shop = sandbox.sibling("shop");
+    // These lines hold commit ids and times, which differ in each run.
+    let varies = |line: &&str| line.starts_with("base ") || line.starts_with("evidence ");
+    let steady = |text: &str| text.lines().filter(|line| !varies(line)).collect::<Vec<_>>().join("\n");
+    let transcript = format!("\n{}", blocks("docs/tutorial.md", "console").concat());
+    for step in transcript.trim_end().split("\n$ ").skip(1) {
+        let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+        let code = i32::from(shown.contains(" blocked ("));
+        let run = shop.sh_with_tools(&format!("{command} 2>&1")).exits(code);
+        assert_eq!(steady(&run.stdout), steady(shown), "{command}");
+    }
+}
+
+#[test]
 fn the_signing_job_works_as_the_manual_shows() {
     let (policy, job) =
         (blocks("docs/review.md", "toml").remove(1), blocks("docs/review.md", "sh").remove(0));

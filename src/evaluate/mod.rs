@@ -146,6 +146,11 @@ impl Judge<'_> {
         let is_judged = results.notices.iter().all(|notice| notice.code != "policy/override")
             && !matches!(change.destination, Destination::Other(_));
         for tip in change.subject.tip().into_iter().filter(|_| is_judged && change.subject.push.is_some()) {
+            // A tip that this one stands on hides nothing more, and would only lengthen each later walk.
+            for commit in if self.settled.is_empty() { Vec::new() } else { change.new_commits()? } {
+                let parents = repo.commit(commit)?.parents;
+                self.settled.retain(|(judge, earlier)| *judge != policy || !parents.contains(earlier));
+            }
             self.settled.push((policy.clone(), tip));
             if self.settled.len() > Self::MOST_SETTLED {
                 self.settled.remove(Self::MOST_SETTLED / 2);

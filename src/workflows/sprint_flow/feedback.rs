@@ -28,7 +28,7 @@ impl Gate for Feedback {
     const CODES: &'static [Code] = &[
         Code {
             id: "feedback/missing",
-            meaning: "Code is shipping with no feedback log. Only a push to an unprotected branch, while the sprint state is before Ship, needs none.",
+            meaning: "Code is shipping with no feedback log. Under `sprint-flow` it is due at every push of a branch too, unless the sprint state is before Ship.",
             remedy: WRITE_IT,
         },
         Code {

@@ -6,12 +6,13 @@ pub mod message;
 mod passed_before;
 mod patch;
 mod protected;
+mod releases;
 mod stack;
 mod subject;
 mod undoing;
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 
@@ -26,6 +27,7 @@ pub use crate::policy::Stage;
 use crate::git::{Delta, Oid, Repo, Snapshot};
 use crate::policy::{Mode, Policy};
 use crate::shared::Shared;
+use releases::Releases;
 
 /// How many published commits are searched for an earlier use of a verdict, or for a patch that has passed before.
 pub const HISTORY_LIMIT: usize = 2000;
@@ -375,29 +377,6 @@ fn shipped_files(repo: &Repo, forks: &[Oid]) -> Result<Snapshot> {
     match forks {
         &[one, other, ..] if let Some(merged) = repo.automatic_merge(one, other) => Ok(merged),
         _ => repo.snapshot(forks.first().copied()),
-    }
-}
-
-/// Each tagged commit, with a name of its tag.
-#[derive(Default)]
-struct Releases(OnceCell<HashMap<Oid, String>>);
-
-impl Releases {
-    fn before(&self, repo: &Repo, tip: Oid) -> Result<Option<Base>> {
-        let tagged = cached(&self.0, || {
-            let mut tagged = HashMap::new();
-            for (name, id) in repo.references("refs/tags/*")? {
-                tagged.extend(repo.peel(id)?.1.map(|commit| (commit, name["refs/tags/".len()..].to_owned())));
-            }
-            Ok(tagged)
-        })?;
-        for commit in repo.first_parents(Some(tip)).skip(1).take_while(|_| !tagged.is_empty()) {
-            let commit = commit?.id;
-            if let Some(name) = tagged.get(&commit) {
-                return Ok(Some(Base { name: name.clone(), commit }));
-            }
-        }
-        Ok(None)
     }
 }
 

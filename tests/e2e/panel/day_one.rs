@@ -67,15 +67,18 @@ fn the_samples_that_explain_shows_pass_their_gates() {
         ("expert-panel", &["frozen"]),
         ("jj-flow", &["ledger"]),
         ("autospec", &["artifact"]),
+        ("spec-kit", &["plan"]),
     ] {
-        let repo = Repo::gated(&format!("presets = ['{preset}']"), &[]);
+        let policy = format!("presets = ['{preset}']\nexempt.small = {{ files = 0, lines = 0 }}");
+        let repo = Repo::gated(&policy, &[]);
         let blocked = repo
             .edit("src/app.py")
             .slip_in()
             .sh("xp-hooks ci --base origin/main --target main --format json");
         for finding in blocked.exits(1).json()["findings"].as_array().unwrap() {
+            let names = |command: &&str| finding["fix"].as_str().unwrap().contains(command);
             assert!(
-                finding["severity"] != "error" || finding["fix"].as_str().unwrap().contains("`xp-hooks "),
+                finding["severity"] != "error" || ["`xp-hooks ", "`/speckit."].iter().any(names),
                 "{finding}"
             );
         }

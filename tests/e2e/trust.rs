@@ -66,3 +66,15 @@ fn tags_that_go_with_their_branch_are_on_shipped_work() {
     repo.sh("git push -q origin early").blocked("feedback/missing");
     repo.sh("git push -q origin early HEAD:main").ok();
 }
+
+#[test]
+fn a_second_clone_remembers_that_it_saw_the_sealed_verdict_rejected() {
+    let repo = Repo::gated("", &[IGNORED]);
+    repo.finished_work("a.py").push().ok();
+    let second = repo.fresh_clone();
+    second.sh("xp-hooks install && git checkout -q feature").ok();
+    second.write(VERDICT, r#"{"verdict": "REQUEST_CHANGES"}"#);
+    second.edit("a.py").commit().blocked("review/not-approved");
+    second.sh(&format!("rm {VERDICT}")).ok();
+    second.commit().blocked("review/not-approved");
+}

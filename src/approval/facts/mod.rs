@@ -92,8 +92,11 @@ impl Evidence<'_> {
 
         let ruling = decide(&facts);
         // Sealing these would hide from CI what only this clone knows against them.
-        if matches!(ruling, Err(Lapse::Rejected(_))) || (ruling.is_err() && facts.used_by.is_some()) {
-            return Ok(Assessment { ruling, reliance: Reliance::default() });
+        let is_rejected = matches!(ruling, Err(Lapse::Rejected(_)));
+        if is_rejected || (ruling.is_err() && facts.used_by.is_some()) {
+            let mut reliance = Reliance::default();
+            reliance.overruled.extend(is_rejected.then(|| document.clone()));
+            return Ok(Assessment { ruling, reliance });
         }
         let is_claimed = self.is_continuing || self.claims()?.iter().any(|record| record.continues(document));
         let is_stacked = facts.was_stacked

@@ -25,6 +25,8 @@ pub struct Reliance {
     pub notes: BTreeMap<String, String>,
     /// Verdicts that reject this work, so that no earlier approval can be put back in their place.
     pub rejections: Vec<Rc<Document>>,
+    /// Approvals that a later verdict has rejected, which this clone may never have used.
+    pub(super) overruled: Vec<Rc<Document>>,
     /// Whether it rests on something that CI cannot see.
     pub rests_on_clone: bool,
 }
@@ -86,6 +88,7 @@ impl Reliance {
         self.uses.extend(other.uses);
         self.notes.extend(other.notes);
         self.rejections.extend(other.rejections);
+        self.overruled.extend(other.overruled);
         self.rests_on_clone |= other.rests_on_clone;
     }
 
@@ -158,7 +161,9 @@ impl Reliance {
             Memory::update(repo, &Memory::note_key(change, name), |memory| memory.note = Some(note.clone()))?;
         }
         for (rejection, branch) in self.rejections.iter().zip(change.subject.branch.iter().cycle()) {
-            for digest in Memory::used_by(repo, branch, &rejection.path)? {
+            let overruled = self.overruled.iter().filter(|approval| approval.path == rejection.path);
+            let overruled = overruled.map(|approval| approval.digest().to_owned());
+            for digest in Memory::used_by(repo, branch, &rejection.path)?.into_iter().chain(overruled) {
                 if digest != rejection.digest() {
                     Memory::update(repo, &[digest], |memory| {
                         memory.rejection = Some(rejection.text.clone())

@@ -2,14 +2,13 @@
 """Times the installed pre-commit hook with one empty check beside prek with one empty hook."""
 
 import argparse
-import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 from hook import Case, path_of, publish, source, write
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require
+from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, private_home, require
 
 POLICY = 'presets = ["secrets"]\n\n[command.checks.empty]\nrun = "true"\n'
 CASES = {"small": Case(files=200, edits=6), "large": Case(files=30_000, edits=6)}
@@ -52,8 +51,7 @@ def main() -> None:
 
     print_header("Change", "xp-hooks, empty check", "prek, empty hook", "Against prek")
     with tempfile.TemporaryDirectory() as scratch:
-        write(Path(scratch), {".gitconfig": "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n"})
-        env = {"PATH": os.environ["PATH"], "HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1"}
+        env = private_home(Path(scratch))
         for name in dict.fromkeys(options.case or CASES):
             case, repository = CASES[name], Path(scratch, name)
             publish(repository, case, env)

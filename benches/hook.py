@@ -4,14 +4,13 @@
 import argparse
 import hashlib
 import json
-import os
 import random
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require, take_turns
+from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, private_home, require, take_turns
 
 APPROVED = {"verdict": "APPROVED"}
 VERDICT = {**APPROVED, "mode": "design", "consensus_ratio": 0.95, "experts": dict.fromkeys("ABC", APPROVED)}
@@ -126,8 +125,7 @@ def main() -> None:
     print_header("Change", "Preset", "xp-hooks", "gitleaks", "prek, empty hook", "Against gitleaks")
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
-        write(home, {".gitconfig": "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n"})
-        env = {"PATH": os.environ["PATH"], "HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1"}
+        env = private_home(home)
         for name in dict.fromkeys(options.case or CASES):
             case, repository = CASES[name], home / name
             publish(repository, case, env)

@@ -71,6 +71,13 @@ def require(program: str | Path) -> str:
     return os.path.abspath(found)
 
 
+def private_home(home: Path) -> dict[str, str]:
+    """Makes `home` a HOME with a git identity and no automatic packing, and returns the environment that uses it."""
+    home.mkdir(parents=True, exist_ok=True)
+    (home / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n")
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
+
+
 def git(repository: Path, *arguments: str, env: dict[str, str] | None = None, feed: str | None = None) -> str:
     command = ["git", "-C", str(repository), *arguments]
     done = subprocess.run(command, env=env, input=feed, text=True, capture_output=True, check=False)

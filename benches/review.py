@@ -2,12 +2,11 @@
 """Times what `review` adds to its slowest reviewer, in one round on a one-line change."""
 
 import argparse
-import os
 import statistics
 import tempfile
 from pathlib import Path
 
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require
+from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, private_home, require
 
 THINKING_SECONDS = 1
 REVIEWER = f"""cat > /dev/null; sleep {THINKING_SECONDS}; echo '{{"verdict": "APPROVED"}}'"""
@@ -32,8 +31,7 @@ def main() -> None:
     print_header("Files", "Added to a clone's first review", "Added to each later one")
     for files in args.files:
         with tempfile.TemporaryDirectory() as home:
-            repository, env = Path(home) / "project", {"PATH": os.environ["PATH"], "HOME": home}
-            (Path(home) / ".gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n")
+            repository, env = Path(home) / "project", private_home(Path(home))
             build(repository, files, env)
             review = Tool("review", [require(args.binary), "review"], repository, env=env)
             added = []

@@ -4,7 +4,6 @@
 import argparse
 import hashlib
 import json
-import os
 import random
 import shlex
 import shutil
@@ -15,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hook import VERDICT, path_of, source, write
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require, take_turns
+from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, private_home, require, take_turns
 
 
 @dataclass
@@ -158,8 +157,7 @@ def main() -> None:
     binary = require(options.binary)
 
     home = options.keep or Path(tempfile.mkdtemp())
-    write(home, {".gitconfig": "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n"})
-    env = {"PATH": os.environ["PATH"], "HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
+    env = private_home(home)
     print_header("Repository", *(tool.name for tool in tools_for(home, binary, env)), "Most memory")
     for name in options.shape or SHAPES:
         repository = home / name.replace(",", "").replace(" ", "-")

@@ -2,7 +2,6 @@
 """Compares the pre-commit hook of each spec-driven preset with the default's, among 1,000 old work folders."""
 
 import argparse
-import os
 import re
 import shutil
 import subprocess
@@ -10,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import hook
-from measure import DEFAULT_BINARY, git, print_header, print_row, require
+from measure import DEFAULT_BINARY, git, print_header, print_row, private_home, require
 
 DEFAULT = "sprint-flow"
 PROSE = "The shopper sees the **total** of `cart`, which is priced again whenever an item changes.\n\n" * 60
@@ -77,8 +76,7 @@ def main() -> None:
     print_header("Preset", "Million instructions", "Against the default, same change", "Against it, no folder touched")
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
-        hook.write(home, {".gitconfig": "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n"})
-        env = {"PATH": os.environ["PATH"], "HOME": scratch, "GIT_CONFIG_NOSYSTEM": "1"}
+        env = private_home(home)
         for preset in dict.fromkeys(options.preset or WORK):
             repository = home / preset
             hook.publish(repository, case, env)

@@ -11,6 +11,9 @@ use crate::finding::{Outcome, Report};
 use crate::git::Repo;
 use crate::report::{Format, github};
 
+/// What the summary calls the run. The hook's word, "push", would be taken for the stage.
+const ACTION: &str = "ci";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Where the target stood before [default: what GitHub or GitLab says, else the nearest protected branch]
@@ -22,6 +25,9 @@ pub struct Args {
     /// The branch, or refs/tags/NAME, that it goes to [default: a protected branch]
     #[arg(long, value_name = "BRANCH")]
     target: Option<String>,
+    /// In a GitLab branch pipeline, ask for all that a merge request owes, also before one is open
+    #[arg(long, conflicts_with_all = ["base", "head", "target"])]
+    as_merge_request: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -31,19 +37,22 @@ fn variable(name: &str) -> Option<String> {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let Args { base, head, target, output } = args;
+    let Args { base, head, target, as_merge_request, output } = args;
     let judge = || {
-        Ok(evaluate::judge(
-            &Repo::open_any_owner()?,
-            &ci::event(Range { base, head, target }, variable)?,
-            &Occasion::Real,
-        ))
+        let repo = Repo::open_any_owner()?;
+        let holds = |name: &str, commit: &str| match repo.find_commit(name) {
+            Some(tip) => repo.contains(tip, repo.resolve(commit)?),
+            None => Ok(false),
+        };
+        let event = ci::event(Range { base, head, target, as_merge_request }, variable, holds)?;
+        Ok(evaluate::judge(&repo, &event, &Occasion::Real))
     };
-    let report = judge().unwrap_or_else(|error| output::failed("push", &error));
+    let report = judge()
+        .map_or_else(|error| output::failed(ACTION, &error), |report| Report { action: ACTION, ..report });
     if variable("GITHUB_ACTIONS").or_else(|| variable("GITHUB_EVENT_NAME")).is_some() {
         tell_github(&report, output.format)?;
     }
-    output.emit("push", Ok(report))
+    output.emit(ACTION, Ok(report))
 }
 
 fn tell_github(report: &Report, format: Format) -> Result<()> {

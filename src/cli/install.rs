@@ -6,12 +6,10 @@ use clap::builder::PossibleValuesParser;
 use crate::finding::Outcome;
 use crate::git::Repo;
 use crate::install::agent::Agent;
-use crate::install::ci::{self, Service};
+use crate::install::ci::{self, EarlierJob, Service};
 use crate::install::journal::Journal;
 use crate::install::{self, Hook, Notes, hooks, verify};
-use crate::policy::presets;
-
-const POLICY: &str = ".xp-hooks.toml";
+use crate::policy::{FILE as POLICY, presets};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,7 +80,8 @@ impl Args {
         notes.extend(verify::jj_fault(repo).iter().map(verify::Fault::as_warning));
         self.write_policy(repo, &mut journal, notes)?;
         if let Some(service) = self.ci {
-            ci::install(service, self.force, &mut journal, notes)?;
+            let earlier = if self.force { EarlierJob::Replace } else { EarlierJob::Keep };
+            ci::install(service, earlier, &mut journal, notes)?;
         }
         self.agent.iter().try_for_each(|agent| agent.dialect().install(&mut journal, notes))
     }

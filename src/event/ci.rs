@@ -11,6 +11,8 @@ pub struct Range {
     pub base: Option<String>,
     pub head: Option<String>,
     pub target: Option<String>,
+    /// Whether a GitLab branch is judged as if it had a merge request, also before one is open.
+    pub as_merge_request: bool,
 }
 
 struct Detected {
@@ -18,13 +20,21 @@ struct Detected {
     default_branch: Option<String>,
 }
 
-/// `variable` gives an environment variable that is set and not empty.
-pub fn event(typed: Range, variable: impl Fn(&str) -> Option<String>) -> Result<Event> {
+/// `variable` gives an environment variable that is set and not empty. `holds` says whether a ref holds a commit.
+pub fn event(
+    typed: Range,
+    variable: impl Fn(&str) -> Option<String>,
+    holds: impl Fn(&str, &str) -> Result<bool>,
+) -> Result<Event> {
     let is_explicit = typed.base.is_some() || typed.head.is_some();
     let detected = match (variable("GITHUB_EVENT_NAME"), variable("CI_COMMIT_SHA")) {
         _ if is_explicit => None,
         (Some(name), _) => Some(github(&name, &variable)?),
-        (None, Some(commit)) => Some(gitlab(commit, &variable)),
+        (None, Some(commit)) => {
+            // A branch with no commit of its own proposes nothing.
+            let is_proposed = awaits_merge(&typed, &variable) && !holds(&default_ref(&variable), &commit)?;
+            Some(if is_proposed { gitlab_proposal(commit, &variable) } else { gitlab(commit, &variable) })
+        }
         (None, None) => None,
     };
     let Detected { mut update, default_branch } = detected.unwrap_or_else(|| {
@@ -95,8 +105,6 @@ fn gitlab(commit: String, variable: &impl Fn(&str) -> Option<String>) -> Detecte
             (target, OldTip::Proposed(base), variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").unwrap_or(commit))
         }
         (None, Some(tag)) => (Some(format!("refs/tags/{tag}")), OldTip::None, commit),
-        // Where there are only branch pipelines, this one decides the merge. GitLab does not say into what.
-        (None, None) if awaits_merge(variable) => (None, OldTip::None, commit),
         (None, None) => {
             let target = variable("CI_COMMIT_BRANCH").or_else(|| variable("CI_COMMIT_REF_NAME"));
             (target, OldTip::reported(&variable("CI_COMMIT_BEFORE_SHA").unwrap_or_default()), commit)
@@ -108,9 +116,22 @@ fn gitlab(commit: String, variable: &impl Fn(&str) -> Option<String>) -> Detecte
     }
 }
 
+/// Where there are only branch pipelines, a branch's decides its merge. GitLab does not say into what.
+fn gitlab_proposal(commit: String, variable: &impl Fn(&str) -> Option<String>) -> Detected {
+    Detected {
+        update: Update { target: None, source: None, old: OldTip::None, new: commit },
+        default_branch: variable("CI_DEFAULT_BRANCH"),
+    }
+}
+
 /// A protected branch may be proposed too, but a push to it is judged as such.
-fn awaits_merge(variable: &impl Fn(&str) -> Option<String>) -> bool {
-    variable("CI_OPEN_MERGE_REQUESTS").is_some()
+fn awaits_merge(typed: &Range, variable: &impl Fn(&str) -> Option<String>) -> bool {
+    (typed.as_merge_request || variable("CI_OPEN_MERGE_REQUESTS").is_some())
+        && ["CI_MERGE_REQUEST_DIFF_BASE_SHA", "CI_COMMIT_TAG"].iter().all(|name| variable(name).is_none())
         && variable("CI_COMMIT_REF_PROTECTED").is_none_or(|protected| protected != "true")
         && variable("CI_COMMIT_BRANCH") != variable("CI_DEFAULT_BRANCH")
+}
+
+fn default_ref(variable: &impl Fn(&str) -> Option<String>) -> String {
+    format!("refs/remotes/origin/{}", variable("CI_DEFAULT_BRANCH").unwrap_or_else(|| "HEAD".to_owned()))
 }

@@ -1,6 +1,9 @@
 //! The job that runs `xp-hooks ci` on a CI service.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
+use serde::de::IgnoredAny;
 
 use super::Notes;
 use super::journal::Journal;
@@ -13,28 +16,28 @@ const GITLAB_JOB: &str = ".gitlab/xp-hooks.yml";
 /// Where this program is developed and released; empty until Cargo.toml says.
 const SOURCE: &str = env!("CARGO_PKG_REPOSITORY");
 
-/// Whatever the project's own rules and includes are, a job in this stage neither adds a pipeline nor misses one.
-const LAST_STAGE: &str = "\
-# GitLab starts no pipeline for a `.post` job alone, so this job joins the project's pipelines and adds none.
-stage: .post";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Service {
     Github,
     Gitlab,
 }
 
+/// What becomes of a job's file that differs from this version's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EarlierJob {
+    Keep,
+    Replace,
+}
+
 /// What `install --ci` writes at `path`, if it writes there. It depends on this program's version alone.
 pub fn generated(path: &str) -> Option<String> {
-    let gitlab = |stage| fill(include_str!("../../install/ci/gitlab.yml"), "@STAGE@", stage);
     let job = match path {
-        GITHUB_WORKFLOW => include_str!("../../install/ci/github.yml").to_owned(),
-        GITLAB_PIPELINE => {
-            include_str!("../../install/ci/gitlab-workflow.yml").to_owned() + &gitlab("stage: test")
-        }
-        GITLAB_JOB => gitlab(LAST_STAGE),
+        GITHUB_WORKFLOW => include_str!("../../install/ci/github.yml"),
+        GITLAB_PIPELINE => include_str!("../../install/ci/gitlab-pipeline.yml"),
+        GITLAB_JOB => include_str!("../../install/ci/gitlab-included.yml"),
         _ => return None,
     };
+    let job = fill(job, "@STEPS@", include_str!("../../install/ci/gitlab-steps.yml"));
     let prebuilt = include_str!("../../install/prebuilt.sh").trim_start_matches("# shellcheck shell=sh");
     let job = fill(&job, "@PREBUILT@", prebuilt.trim_start());
     let job = fill(&job, "@SETTINGS@", include_str!("../../install/ci/settings.yml"));
@@ -44,28 +47,42 @@ pub fn generated(path: &str) -> Option<String> {
 /// Replaces the line that holds `blank` with the lines of `block`, at the same indentation.
 fn fill(template: &str, blank: &str, block: &str) -> String {
     let filled = |line: &str| match line.strip_suffix(blank) {
-        Some(indent) => block.lines().map(|line| format!("{indent}{line}\n")).collect(),
+        Some(indent) => {
+            block.lines().map(|line| format!("{indent}{line}").trim_end().to_owned() + "\n").collect()
+        }
         None => format!("{line}\n"),
     };
     template.lines().map(filled).collect()
 }
 
-/// Writes the job. A file of the user's is never replaced, unless it is the job's own and `force` is given.
-pub fn install(service: Service, force: bool, journal: &mut Journal, notes: &mut Notes) -> Result<()> {
+/// Writes the job. No file of the user's is replaced, other than the job's own.
+pub fn install(
+    service: Service,
+    earlier: EarlierJob,
+    journal: &mut Journal,
+    notes: &mut Notes,
+) -> Result<()> {
     let read = |name| anyhow::Ok(journal.read(name)?.map(|bytes| text::decode(&bytes)));
     let is_kept = |name, old: &str| {
-        generated(name).is_some_and(|job| job == old) || (!force && old.contains("xp-hooks ci"))
+        generated(name).is_some_and(|job| job == old)
+            || (earlier == EarlierJob::Keep && old.contains("xp-hooks ci"))
     };
     // On GitLab the job is the whole pipeline where there is none; else it goes in a file to include.
     let pipeline = if service == Service::Gitlab { read(GITLAB_PIPELINE)? } else { None };
     let name = match (service, &pipeline) {
         (Service::Github, _) => GITHUB_WORKFLOW,
-        (Service::Gitlab, Some(pipeline)) if !is_kept(GITLAB_PIPELINE, pipeline) => GITLAB_JOB,
+        (Service::Gitlab, Some(pipeline))
+            if !is_kept(GITLAB_PIPELINE, pipeline) && !is_only_the_job(pipeline) =>
+        {
+            GITLAB_JOB
+        }
         (Service::Gitlab, _) => GITLAB_PIPELINE,
     };
     match read(name)? {
         Some(old) if is_kept(name, &old) => notes.push(format!("{name} already runs `xp-hooks ci`.")),
-        Some(_) if !force => bail!("{name} exists and does not run `xp-hooks ci`; move it, or pass --force"),
+        Some(_) if earlier == EarlierJob::Keep => {
+            bail!("{name} exists and does not run `xp-hooks ci`; move it, or pass --force")
+        }
         _ => {
             journal.write(name, generated(name).expect("each of these files has a job").as_bytes())?;
             notes.push(format!("Wrote {name}."));
@@ -87,6 +104,12 @@ pub fn install(service: Service, force: bool, journal: &mut Journal, notes: &mut
         }
     }
     Ok(())
+}
+
+/// The included jobs start no pipeline, so they cannot take the place of a project's only job.
+fn is_only_the_job(pipeline: &str) -> bool {
+    let keys = serde_saphyr::from_str::<BTreeMap<String, IgnoredAny>>(pipeline).unwrap_or_default();
+    keys.contains_key("xp-hooks") && keys.keys().all(|key| ["xp-hooks", "workflow"].contains(&key.as_str()))
 }
 
 #[cfg(test)]
@@ -127,5 +150,6 @@ mod tests {
         let (whole, included) = (parsed(GITLAB_PIPELINE), parsed(GITLAB_JOB));
         assert!(whole["workflow"]["rules"].is_array() && whole["xp-hooks"]["stage"] == "test");
         assert!(included["workflow"].is_null() && included["xp-hooks"]["stage"] == ".post");
+        assert_eq!(included["xp-hooks-protected"]["stage"], ".pre");
     }
 }

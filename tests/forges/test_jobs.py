@@ -10,6 +10,7 @@ from sandbox import PACKAGES, PROGRAM, PROJECT, SECRETS_ONLY, VERSION, WHEEL, Sa
 
 CHECKSUM = hashlib.sha256(WHEEL.read_bytes()).hexdigest()
 NO_COMMIT = "0" * 40
+OWN_JOB = "stages: [deploy]\ndeploy:\n  stage: deploy\n  script: echo deployed\n"
 
 
 class Job(Sandbox):
@@ -46,7 +47,7 @@ class GitHub(Job):
     def test_each_event_is_judged(self) -> None:
         self.propose("github")
         configure(self.job, WHEELS=f"{self.serve_index()}/xp-hooks/")
-        self.assert_passed(self.pull_request(self.slip_in("a.py", "")), "push passed")
+        self.assert_passed(self.pull_request(self.slip_in("a.py", "")), "ci passed")
         head = self.slip_in("leak.txt", token())
         self.assert_failed(self.pull_request(head), "secret/")
         self.assert_failed(
@@ -62,7 +63,7 @@ class GitHub(Job):
         configure(self.job, SHA256="0" * 64)
         self.assert_failed(self.pull_request(self.slip_in("a.py", ""), index), "DO NOT MATCH THE HASHES")
         configure(self.job, SHA256=f"{'0' * 64} {CHECKSUM}")
-        self.assert_passed(self.pull_request(self.slip_in("a.py", ""), index), "push passed")
+        self.assert_passed(self.pull_request(self.slip_in("a.py", ""), index), "ci passed")
 
     def test_with_no_wheel_the_source_is_built_once(self) -> None:
         self.propose("github")
@@ -79,7 +80,7 @@ class GitHub(Job):
         set_up = "- run: mkdir modules && ln -s /bin/true modules/runner\n      # Set up the toolchain"
         head = self.slip_in(str(self.job), self.job.read_text().replace("# Set up the toolchain", set_up))
         self.sh("git commit -q --allow-empty -m 'Trial merge'")
-        self.assert_passed(self.pull_request(head), "push passed")
+        self.assert_passed(self.pull_request(head), "ci passed")
 
     def test_the_action(self) -> None:
         self.propose("github")
@@ -111,22 +112,46 @@ class GitLab(Job):
         self.propose("gitlab")
         configure(self.work / ".gitlab-ci.yml", WHEELS=f"{self.serve_index()}/xp-hooks/")
         honest = self.slip_in("a.py", "")
-        self.assert_passed(self.pipeline(CI_COMMIT_BEFORE_SHA=NO_COMMIT), "push passed")
+        self.assert_passed(self.pipeline(CI_COMMIT_BEFORE_SHA=NO_COMMIT), "ci passed")
         self.assertIn("<testsuite", self.sh("find .gitlab-ci-local -name xp-hooks.xml | xargs cat"))
         leaked = self.slip_in("leak.txt", token())
         self.assert_failed(self.pipeline(CI_COMMIT_BEFORE_SHA=honest), "secret/")
         self.slip_in("b.py", "")
         self.assert_failed(self.pipeline(CI_COMMIT_BEFORE_SHA=leaked), "secret/")
 
-    def test_the_included_job_runs_beside_the_projects_own(self) -> None:
-        own = "workflow:\n  rules: [when: always]\nstages: [lint]\nlint:\n  stage: lint\n  script: echo linted\n"
+    def include_in(self, own: str, policy: str = SECRETS_ONLY) -> None:
         write(self.work / ".gitlab-ci.yml", own)
-        self.propose("gitlab")
+        self.propose("gitlab", policy)
+        configure(self.work / ".gitlab/xp-hooks.yml", WHEELS=PACKAGES)
         self.slip_in(".gitlab-ci.yml", own + "include:\n  - local: .gitlab/xp-hooks.yml\n")
+
+    def test_the_included_job_runs_beside_the_projects_own(self) -> None:
+        self.include_in("workflow:\n  rules: [when: always]\n" + OWN_JOB)
         self.slip_in("leak.txt", token())
-        result = self.merge_request(XP_HOOKS_WHEELS=PACKAGES)
+        result = self.merge_request(CI_COMMIT_REF_PROTECTED="true")
         self.assert_failed(result, "secret/")
-        self.assertIn("> linted", result[1])
+        self.assertIn("> deployed", result[1])
+        self.assertNotIn("xp-hooks-protected", result[1])
+
+    def test_a_branch_is_green_only_if_it_may_be_merged(self) -> None:
+        self.include_in(OWN_JOB, SECRETS_ONLY + '[artifact.files.notes]\npaths = ["NOTES.md"]\non = ["ship"]\n')
+        self.slip_in("a.py", "")
+        result = self.pipeline(CI_COMMIT_BEFORE_SHA=NO_COMMIT)
+        self.assert_failed(result, "artifact/missing")
+        self.assertIn("> deployed", result[1])
+        self.assertNotIn("xp-hooks-protected", result[1])
+        self.slip_in("NOTES.md", "Ready to merge.")
+        self.assert_passed(self.pipeline(CI_COMMIT_BEFORE_SHA=NO_COMMIT), "ci passed")
+
+    def test_a_protected_branch_deploys_only_once_the_gates_pass(self) -> None:
+        self.include_in(OWN_JOB)
+        self.sh("git checkout -qB main")
+        honest = self.slip_in("a.py", "")
+        self.assert_passed(self.pipeline(CI_COMMIT_BEFORE_SHA=self.base), "> deployed")
+        self.slip_in("leak.txt", token())
+        result = self.pipeline(CI_COMMIT_BEFORE_SHA=honest)
+        self.assert_failed(result, "secret/")
+        self.assertNotIn("> deployed", result[1])
 
     def test_with_no_wheel_the_source_is_built(self) -> None:
         self.propose("gitlab")

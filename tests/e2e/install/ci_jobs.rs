@@ -41,7 +41,17 @@ fn the_gitlab_job_is_a_file_to_include_beside_a_pipeline() {
     };
     install("stages: [lint]\nlint: {stage: lint}\n").says("include:");
     install(&format!("include:\n  - local: {INCLUDED}\n")).never_says("include:");
-    install("xp-hooks:\n  script: xp-hooks ci\n").says("Take the earlier job out");
+    install("lint: {script: make}\nxp-hooks:\n  script: xp-hooks ci\n").says("Take the earlier job out");
+}
+
+#[test]
+fn an_earlier_gitlab_job_that_is_the_whole_pipeline_is_replaced_in_place() {
+    let repo = repo();
+    let earlier = "xp-hooks:\n  script: xp-hooks ci\n";
+    repo.write(PIPELINE, earlier).sh("xp-hooks install --ci gitlab").ok();
+    assert_eq!(repo.read(PIPELINE), earlier);
+    repo.sh("xp-hooks install --ci gitlab --force && test ! -e .gitlab").ok();
+    assert!(repo.read(PIPELINE).contains("XP_HOOKS_VERSION"));
 }
 
 #[test]

@@ -1,11 +1,57 @@
 //! A command with all that it starts, which are asked to stop, given time to clean up, and then killed.
 
-use std::time::Duration;
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
 
-pub(crate) use system::{Group, Interrupts};
+use system::Group;
+pub(crate) use system::Interrupts;
 
 /// How long a command has to clean up.
-pub(crate) const GRACE: Duration = Duration::from_secs(5);
+const GRACE: Duration = Duration::from_secs(5);
+/// A command that ends sooner is spared the second process that would end it if we were killed.
+const UNWATCHED: Duration = Duration::from_millis(5);
+
+/// Whatever is left of the command is killed when this is dropped.
+pub(crate) struct Running {
+    group: Group,
+    started: Instant,
+    asked_to_stop: Option<Instant>,
+}
+
+pub(crate) enum Ending {
+    Exited(ExitStatus),
+    Stopped,
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> std::io::Result<Self> {
+        Ok(Self { group: Group::start(command)?, started: Instant::now(), asked_to_stop: None })
+    }
+
+    pub fn stop(&mut self) {
+        if self.asked_to_stop.is_none() {
+            self.asked_to_stop = Some(Instant::now());
+            self.group.ask_to_stop();
+        }
+    }
+
+    /// How the command has ended, if it has.
+    pub fn poll(&mut self) -> std::io::Result<Option<Ending>> {
+        let ending = match self.asked_to_stop {
+            Some(asked) => (self.group.is_gone() || asked.elapsed() >= GRACE).then_some(Ending::Stopped),
+            None => self.group.leader.try_wait()?.map(Ending::Exited),
+        };
+        if ending.is_none() && self.started.elapsed() >= UNWATCHED {
+            self.group.watch()?;
+        }
+        Ok(ending)
+    }
+}
+
+/// Waits between two polls, for a small part of the time that the commands have taken.
+pub(crate) fn nap(since: Instant) {
+    std::thread::sleep((since.elapsed() / 20).clamp(Duration::from_micros(50), Duration::from_millis(10)));
+}
 
 #[cfg(unix)]
 mod system {
@@ -21,7 +67,6 @@ mod system {
     /// The last interrupt that was caught, or 0.
     static CAUGHT: AtomicI32 = AtomicI32::new(0);
 
-    /// Whatever is left of it is killed when this is dropped.
     pub struct Group {
         pub leader: Child,
         watchdog: Option<Child>,

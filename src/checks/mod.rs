@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 
 pub(crate) use cache::Slot;
 pub use cache::remove_checkouts;
-pub(crate) use group::{GRACE, Group, Interrupts};
+pub(crate) use group::{Ending, Interrupts, Running, nap};
 pub(crate) use process::GIT_VARIABLES;
 pub(crate) use progress::Progress;
 

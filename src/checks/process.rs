@@ -5,13 +5,13 @@ use std::fs::File;
 use std::io::Seek;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 
 use super::excerpt;
-use super::group::{GRACE, Group, Interrupts};
+use super::group::{Ending, Interrupts, Running, nap};
 use super::progress::Progress;
 use crate::gates::command::{Exit, Job};
 use crate::text;
@@ -31,8 +31,6 @@ pub(crate) const GIT_VARIABLES: [&str; 10] = [
     "GIT_AUTHOR_EMAIL",
     "GIT_AUTHOR_DATE",
 ];
-/// A check that ends sooner is spared the second process that would end it if we were killed.
-const UNWATCHED: Duration = Duration::from_millis(5);
 const NO_SHELL: &str = "cannot start `sh`, which runs the checks";
 /// Some shells run no `EXIT` trap when a signal ends them.
 const EXIT_ON_SIGNALS: &str = "trap 'exit 129' HUP; trap 'exit 130' INT; trap 'exit 143' TERM; ";
@@ -58,9 +56,6 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
                 task.stop();
             }
             task.advance(launch)?;
-            if started.elapsed() >= UNWATCHED {
-                task.running.iter_mut().try_for_each(Group::watch).context(NO_SHELL)?;
-            }
         }
         if tasks.iter().all(Batch::is_over) {
             ensure!(!interrupts.any_caught(), "the checks were interrupted");
@@ -71,9 +66,7 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
             let running = tasks.iter().filter(|task| !task.is_over()).map(|task| task.job.name);
             progress.show(|| format!("running {}", text::list(running)));
         }
-        std::thread::sleep(
-            (started.elapsed() / 20).clamp(Duration::from_micros(50), Duration::from_millis(50)),
-        );
+        nap(started);
     }
 }
 
@@ -81,8 +74,8 @@ pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Ex
 struct Batch<'a> {
     job: &'a Job<'a>,
     command_lines: std::vec::IntoIter<&'a [BString]>,
-    running: Option<Group>,
-    asked_to_stop: Option<Instant>,
+    running: Option<Running>,
+    is_stopped: bool,
     first_failure: Option<ExitStatus>,
     /// A file, since a pipe would be held open by whatever the command leaves running.
     log: File,
@@ -92,37 +85,33 @@ impl<'a> Batch<'a> {
     fn new(job: &'a Job<'a>) -> Result<Self> {
         let log = tempfile::tempfile().context("cannot make a temporary file for a check's output")?;
         let command_lines = command_lines(&job.arguments).into_iter();
-        Ok(Self { job, command_lines, running: None, asked_to_stop: None, first_failure: None, log })
+        Ok(Self { job, command_lines, running: None, is_stopped: false, first_failure: None, log })
     }
 
     fn is_over(&self) -> bool {
-        self.running.is_none() && (self.asked_to_stop.is_some() || self.command_lines.len() == 0)
+        self.running.is_none() && (self.is_stopped || self.command_lines.len() == 0)
     }
 
     fn stop(&mut self) {
-        if !self.is_over() && self.asked_to_stop.is_none() {
-            self.asked_to_stop = Some(Instant::now());
-            self.running.iter_mut().for_each(Group::ask_to_stop);
-        }
+        self.is_stopped |= !self.is_over();
+        self.running.iter_mut().for_each(Running::stop);
     }
 
     fn advance(&mut self, launch: &Launch) -> Result<()> {
-        if let Some(asked) = self.asked_to_stop {
-            self.running.take_if(|group| group.is_gone() || asked.elapsed() >= GRACE);
-            return Ok(());
-        }
-        if let Some(group) = &mut self.running {
-            let Some(status) = group.leader.try_wait()? else { return Ok(()) };
+        if let Some(running) = &mut self.running {
+            let Some(ending) = running.poll().context("cannot watch over a check")? else { return Ok(()) };
             self.running = None;
-            match self.first_failure {
-                None if status.success() => self.discard_output()?,
-                None => self.first_failure = Some(status),
-                Some(_) => {}
+            match (ending, self.first_failure) {
+                (Ending::Exited(status), None) if status.success() => self.discard_output()?,
+                (Ending::Exited(status), None) => self.first_failure = Some(status),
+                _ => {}
             }
         }
-        if let Some(arguments) = self.command_lines.next() {
+        if !self.is_stopped
+            && let Some(arguments) = self.command_lines.next()
+        {
             let mut command = self.command(arguments, launch)?;
-            self.running = Some(Group::start(&mut command).context(NO_SHELL)?);
+            self.running = Some(Running::start(&mut command).context(NO_SHELL)?);
         }
         Ok(())
     }
@@ -156,7 +145,7 @@ impl<'a> Batch<'a> {
     fn ending(mut self) -> Result<(Exit, String)> {
         let output = excerpt::of_output(&mut self.log)?;
         let exit = match self.first_failure.map(|status| status.code()) {
-            _ if self.asked_to_stop.is_some() => Exit::TimedOut,
+            _ if self.is_stopped => Exit::TimedOut,
             None => Exit::Success,
             Some(Some(126)) => Exit::NotExecutable,
             Some(Some(127)) => Exit::MissingTool(missing_tool(&output)),

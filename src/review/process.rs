@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::profile;
-use crate::checks::{GIT_VARIABLES, GRACE, Group, Interrupts, Progress};
+use crate::checks::{Ending, GIT_VARIABLES, Interrupts, Progress, Running, nap};
 use crate::policy::Reviewer;
 use crate::text;
 
@@ -20,7 +20,6 @@ const WITHHELD_VARIABLES: [&str; 4] = ["SSH_AUTH_SOCK", "OLDPWD", "CLAUDECODE", 
 const ANSWER_LIMIT: u64 = 8 << 20;
 const COMPLAINT_LINES: usize = 5;
 const COMPLAINT_WIDTH: usize = 300;
-const LONGEST_NAP: Duration = Duration::from_millis(10);
 
 pub struct Question<'a> {
     /// For progress.
@@ -37,28 +36,31 @@ pub fn ask(questions: &[Question<'_>], interrupts: &Interrupts) -> Vec<Result<St
     loop {
         let mut running = Vec::new();
         for (task, question) in tasks.iter_mut().zip(questions) {
-            let Ok(task) = task else { continue };
+            let Ok(sitting) = task else { continue };
             let timeout = question.reviewer.timeout;
             if interrupts.any_caught() {
-                task.stop("it was interrupted".to_owned());
+                sitting.stop("it was interrupted".to_owned());
             } else if started.elapsed().as_secs() >= timeout {
-                task.stop(format!("it timed out after {}", text::count(timeout as usize, "second")));
+                sitting.stop(format!("it timed out after {}", text::count(timeout as usize, "second")));
             }
-            running.extend(task.is_running().then_some(question.label.as_str()));
+            match sitting.is_running() {
+                Ok(is_running) => running.extend(is_running.then_some(question.label.as_str())),
+                Err(error) => *task = Err(error),
+            }
         }
         if running.is_empty() {
             return tasks.into_iter().map(|task| task?.output()).collect();
         }
         progress.show(|| format!("waiting for {}", text::list(running)));
-        std::thread::sleep((started.elapsed() / 20).clamp(Duration::from_micros(200), LONGEST_NAP));
+        nap(started);
     }
 }
 
 /// Its streams are files, since a pipe would be held open by whatever the reviewer leaves running.
 struct Sitting {
-    group: Option<Group>,
+    running: Option<Running>,
     status: Option<ExitStatus>,
-    stopped: Option<(Instant, String)>,
+    stopped_because: Option<String>,
     stdout: File,
     stderr: File,
     _scratch: tempfile::TempDir,
@@ -82,34 +84,33 @@ impl Sitting {
             .env("PATH", std::env::join_paths(std::env::split_paths(&path).filter(|dir| dir.is_absolute()))?);
         command.env("GIT_CEILING_DIRECTORIES", question.folder.parent().unwrap_or(question.folder));
         command.current_dir(question.folder).env("PWD", question.folder).env(REVIEWING, "1");
-        let group = Group::start(&mut command).context("it could not be started")?;
-        Ok(Self { group: Some(group), status: None, stopped: None, stdout, stderr, _scratch: scratch })
+        let running = Some(Running::start(&mut command).context("it could not be started")?);
+        Ok(Self { running, status: None, stopped_because: None, stdout, stderr, _scratch: scratch })
     }
 
     fn stop(&mut self, why: String) {
-        if let (Some(group), None) = (&mut self.group, &self.stopped) {
-            group.ask_to_stop();
-            self.stopped = Some((Instant::now(), why));
+        if let Some(running) = &mut self.running {
+            running.stop();
+            self.stopped_because.get_or_insert(why);
         }
     }
 
-    fn is_running(&mut self) -> bool {
-        let is_over_limit = |file: &File| file.metadata().is_ok_and(|found| found.len() > ANSWER_LIMIT);
-        if is_over_limit(&self.stdout) {
-            self.stop(format!("it printed more than {} MiB", ANSWER_LIMIT >> 20));
+    fn is_running(&mut self) -> Result<bool> {
+        if let Err(error) = ensure_within_limit(&self.stdout) {
+            self.stop(error.to_string());
         }
-        self.group.take_if(|group| match &self.stopped {
-            Some((asked, _)) => group.is_gone() || asked.elapsed() >= GRACE,
-            None => {
-                self.status = group.leader.try_wait().ok().flatten();
-                self.status.is_some()
-            }
-        });
-        self.group.is_some()
+        let Some(running) = &mut self.running else { return Ok(false) };
+        match running.poll().context("it could not be watched over")? {
+            None => return Ok(true),
+            Some(Ending::Exited(status)) => self.status = Some(status),
+            Some(Ending::Stopped) => {}
+        }
+        self.running = None;
+        Ok(false)
     }
 
     fn output(mut self) -> Result<String> {
-        if let Some((_, why)) = self.stopped {
+        if let Some(why) = self.stopped_because {
             bail!(why);
         }
         let printed = contents(&mut self.stdout)?;
@@ -129,8 +130,13 @@ pub fn ending(output: &str) -> String {
     last.map(|line| format!("  {line:.COMPLAINT_WIDTH$}\n")).collect()
 }
 
-fn contents(file: &mut File) -> Result<String> {
+fn ensure_within_limit(file: &File) -> Result<()> {
     ensure!(file.metadata()?.len() <= ANSWER_LIMIT, "it printed more than {} MiB", ANSWER_LIMIT >> 20);
+    Ok(())
+}
+
+fn contents(file: &mut File) -> Result<String> {
+    ensure_within_limit(file)?;
     let mut bytes = Vec::new();
     file.rewind().and_then(|()| file.read_to_end(&mut bytes))?;
     Ok(anstream::adapter::strip_str(&text::decode(&bytes)).to_string())

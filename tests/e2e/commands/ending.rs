@@ -2,11 +2,6 @@
 
 use super::*;
 
-/// Succeeds once `condition` does, within ten seconds.
-fn soon(condition: &str) -> String {
-    format!("(for i in $(seq 200); do {condition} && exit 0; sleep 0.05; done; exit 1)")
-}
-
 #[test]
 fn a_time_limit_lets_a_check_clean_up_and_ends_all_that_it_started() {
     let repo = with_checks(

@@ -163,3 +163,15 @@ fn only_the_bases_reviewers_sit_and_only_for_review() {
         .exits(1);
     assert_eq!(repo.calls(), [1, 1, 0]);
 }
+
+#[cfg(unix)]
+#[test]
+fn reviewers_end_when_the_review_is_killed() {
+    let repo = Repo::with_panel("", &[]);
+    repo.script("ann", "sleep 0.2; echo $$ > ~/pid; exec sleep 300");
+    repo.edit("a.py").sh("git add -A").ok();
+    let mut review = repo.command(BINARY).arg("review").stderr(std::process::Stdio::null()).spawn().unwrap();
+    repo.sh(&soon("test -s ~/pid")).ok();
+    review.kill().and_then(|()| review.wait()).unwrap();
+    repo.sh(&soon("! ps -o stat= -p $(cat ~/pid) | grep -qv Z")).ok();
+}

@@ -35,6 +35,11 @@ pub fn token() -> String {
     format!("{}_{}", "ghp", random(unique(), 36))
 }
 
+/// Succeeds once `condition` does, within ten seconds.
+pub fn soon(condition: &str) -> String {
+    format!("(for i in $(seq 200); do {condition} && exit 0; sleep 0.05; done; exit 1)")
+}
+
 /// An approving verdict, different each time.
 pub fn approval() -> Value {
     json!({

@@ -5,6 +5,8 @@ name: xp-hooks
 on:
   push:
   pull_request:
+    # A pull request that gets another target is "edited", and must be judged for that target.
+    types: [opened, synchronize, reopened, edited]
   merge_group:
 
 permissions:
@@ -15,6 +17,8 @@ env:
 
 jobs:
   xp-hooks:
+    # A push of a branch owes less than its pull request, so it must not stand in for the required check.
+    name: ${{ github.event_name == 'push' && 'xp-hooks on push' || 'xp-hooks' }}
     if: ${{ !github.event.deleted }}
     runs-on: ubuntu-latest
     steps:

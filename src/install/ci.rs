@@ -146,6 +146,13 @@ mod tests {
     }
 
     #[test]
+    fn the_required_github_check_was_judged_for_the_pull_requests_own_target() {
+        let workflow = parsed(GITHUB_WORKFLOW);
+        assert!(workflow["on"]["pull_request"]["types"].as_array().unwrap().contains(&"edited".into()));
+        assert!(workflow["jobs"]["xp-hooks"]["name"].as_str().unwrap().contains("'xp-hooks on push'"));
+    }
+
+    #[test]
     fn the_gitlab_job_never_makes_a_pipeline_that_other_jobs_are_missing_from() {
         let (whole, included) = (parsed(GITLAB_PIPELINE), parsed(GITLAB_JOB));
         assert!(whole["workflow"]["rules"].is_array() && whole["xp-hooks"]["stage"] == "test");

@@ -79,7 +79,9 @@ impl HooksFolder {
                 continue;
             } else if !disk::exists(&to) {
                 fs::rename(&from, &to).with_context(|| format!("cannot move {}", from.display()))?;
-            } else if from.is_file() && !same_job(&from, &to)? {
+            } else if from.is_dir() {
+                self.retire_folder(&from, notes)?;
+            } else if !to.is_file() || !same_job(&from, &to)? {
                 self.retire(&from, notes)?;
             }
         }
@@ -182,6 +184,17 @@ impl HooksFolder {
         let copy = self.retired.join(format!("{name}-{}", &text::sha256(&bytes)[..8]));
         files::write_executable(&copy, bytes)?;
         notes.push(format!("A {name} script that no longer runs is kept as {}.", copy.display()));
+        Ok(())
+    }
+
+    /// Keeps a folder that a hook made beside itself, whose name is taken in the hooks folder.
+    fn retire_folder(&self, folder: &Path, notes: &mut Notes) -> Result<()> {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let mut places = (1..).map(|number| self.retired.join(format!("{name}-{number}")));
+        let place = places.find(|place| !disk::exists(place)).expect("some number is free");
+        let moved = fs::create_dir_all(&self.retired).and_then(|()| fs::rename(folder, &place));
+        moved.with_context(|| format!("cannot move {}", folder.display()))?;
+        notes.push(format!("An earlier hook's folder {name} is kept as {}.", place.display()));
         Ok(())
     }
 

@@ -192,3 +192,12 @@ fn a_manager_that_rewrites_its_hook_while_running_does_not_remove_the_gates() {
     repo.sh("xp-hooks install && git commit --allow-empty -qm Work && xp-hooks verify").ok();
     assert_gated(&repo);
 }
+
+#[test]
+fn uninstall_keeps_a_folder_that_an_earlier_hook_made_beside_itself() {
+    let repo = repo();
+    script(&repo, ".git/hooks/pre-commit", r#"mkdir -p "${0%/*}/logs" && echo ran > "${0%/*}/logs/last""#);
+    repo.sh("xp-hooks install && git commit -q --allow-empty -m Work").ok();
+    repo.sh("mkdir .git/hooks/logs && xp-hooks uninstall").ok().says("logs-1");
+    assert_eq!(repo.read(".git/hooks-retired-by-xp-hooks/logs-1/last"), "ran\n");
+}

@@ -25,7 +25,7 @@ project=$(cd "$here/.." && pwd) || exit 2
 is_current() {
 	[ -f "$project/Cargo.toml" ] || return 0
 	grep -q "^version = \"$("$1" --version | cut -d ' ' -f 2)\"" "$project/Cargo.toml" || return
-	[ -z "$(find "$project"/Cargo.* "$project/build.rs" "$project/src" "$project/rules" "$project/hooks" \
+	[ -z "$(find "$project"/Cargo.* "$project"/build* "$project/src" "$project/rules" "$project/hooks" \
 		"$project/presets" "$here/ci" "$here/prebuilt.sh" -type f -newer "$1" 2>/dev/null)" ]
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -27,15 +28,28 @@ pub fn names(folder: &Path) -> Result<Vec<String>> {
 
 /// Removes a file, a link, or a folder with all in it, if there is one. Links are not followed.
 pub fn remove(path: &Path) -> Result<()> {
-    let removed = match path.symlink_metadata() {
-        Err(_) => return Ok(()),
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-    };
-    match removed {
+    let Some(found) = unless_absent(path, path.symlink_metadata())? else { return Ok(()) };
+    match if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         removed => removed.with_context(|| format!("cannot remove {}", path.display())),
     }
+}
+
+/// Whether two paths lead to one file or folder.
+pub fn is_same_place(one: &Path, other: &Path) -> bool {
+    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+/// Whether the file was last written longer ago than `age`.
+pub fn is_older_than(file: &Path, age: Duration) -> bool {
+    let written = file.metadata().and_then(|found| found.modified());
+    written.is_ok_and(|written| written.elapsed().is_ok_and(|elapsed| elapsed > age))
+}
+
+/// Removes a cache's files that are older than `age`. What is left only takes up room, so no failure is reported.
+pub fn remove_older_than(folder: &Path, age: Duration) {
+    let files = names(folder).unwrap_or_default().into_iter().map(|name| folder.join(name));
+    files.filter(|file| is_older_than(file, age)).for_each(|file| _ = remove(&file));
 }
 
 /// The program of this name on PATH. Relative entries, which depend on the current folder, are passed over.

@@ -60,6 +60,19 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     }
 }
 
+/// A relative path without `.` or `$PWD`, and without each `..` that a name before it takes back.
+pub fn normal_path(path: &str) -> String {
+    let mut names = Vec::new();
+    for name in path.split('/').filter(|name| !matches!(*name, "" | "." | "$PWD")) {
+        if name == ".." && names.last().is_some_and(|last| *last != "..") {
+            names.pop();
+        } else {
+            names.push(name);
+        }
+    }
+    names.join("/")
+}
+
 /// `text` with people's home folders, and these other folders, as `~`.
 pub fn without_home_paths(text: &str, folders: &[String]) -> String {
     let mut text = text.to_owned();

@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 use crate::git::Repo;
 use crate::{files, text};
 
-const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
+pub(super) const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 const LOCK: &str = "lock";
 /// Holds the path of the git folder that a slot serves, and is written at each use.
 const OWNER: &str = "owner";
@@ -69,12 +69,9 @@ pub fn remove_checkouts(repo: &Repo) {
 
 /// Removes the checkouts of repositories that are gone, and those that have not been used for long.
 pub(super) fn prune() {
-    remove_slots(|slot| owner(slot).is_none_or(|owner| !owner.exists()) || is_old(&slot.join(OWNER)));
-}
-
-pub(super) fn is_old(file: &Path) -> bool {
-    let written = file.metadata().and_then(|found| found.modified());
-    written.is_ok_and(|written| written.elapsed().is_ok_and(|age| age > KEPT_FOR))
+    remove_slots(|slot| {
+        owner(slot).is_none_or(|owner| !owner.exists()) || files::is_older_than(&slot.join(OWNER), KEPT_FOR)
+    });
 }
 
 /// A slot that cannot be removed now only takes up room, so no failure here is reported.

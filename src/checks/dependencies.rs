@@ -59,13 +59,13 @@ pub(super) fn provide(
     }
 
     // An ignored folder that was not copied, such as a toolchain or a download cache, stays where it is.
-    let has_moved = |original: &Path, copy: &Path| {
-        let below = original.strip_prefix(workdir).map(Path::to_string_lossy);
-        copy.exists() || !below.is_ok_and(|path| content.repo.is_ignored(&path).unwrap_or(false))
+    let has_moved = |original: &Path, copy: &Path| match original.strip_prefix(workdir) {
+        Ok(below) if !copy.exists() => Ok(!content.repo.is_ignored(&below.to_string_lossy())?),
+        _ => Ok(true),
     };
     let mut python_path = OsString::new();
     for (name, value) in std::env::vars_os().filter(|(name, _)| name != "HOME") {
-        let moved = relocation.value(&value, has_moved);
+        let moved = relocation.value(&value, has_moved)?;
         if name == "PYTHONPATH" {
             python_path = moved.unwrap_or(value);
         } else if moved.is_some() && !name.as_encoded_bytes().starts_with(b"GIT_") {

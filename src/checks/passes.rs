@@ -46,7 +46,7 @@ impl Passes {
         if self.outlast_the_run {
             // Now and then is often enough.
             if key.starts_with("00") {
-                self.forget_old();
+                files::remove_older_than(&self.folder, cache::KEPT_FOR);
             }
             files::write_quickly(&self.folder.join(&key), "")?;
         }
@@ -75,12 +75,6 @@ impl Passes {
             facts.extend_from_slice(argument);
         }
         text::sha256(facts)
-    }
-
-    fn forget_old(&self) {
-        let passes =
-            files::names(&self.folder).unwrap_or_default().into_iter().map(|name| self.folder.join(name));
-        passes.filter(|pass| cache::is_old(pass)).for_each(|pass| _ = files::remove(&pass));
     }
 }
 

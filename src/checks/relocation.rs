@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
+use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
 /// Folders of the user's, each with the private copy that stands for it.
@@ -33,12 +34,22 @@ impl Relocation {
     }
 
     /// A variable's value, which may be a list of paths, if it names any that has moved and is `wanted`.
-    pub fn value(&self, value: &OsString, wanted: impl Fn(&Path, &Path) -> bool) -> Option<OsString> {
+    pub fn value(
+        &self,
+        value: &OsString,
+        wanted: impl Fn(&Path, &Path) -> Result<bool>,
+    ) -> Result<Option<OsString>> {
         let paths: Vec<PathBuf> = std::env::split_paths(value).collect();
-        let moved = |path: &PathBuf| self.path(path).filter(|copy| wanted(path, copy));
-        let relocated: Vec<PathBuf> =
-            paths.iter().map(|path| moved(path).unwrap_or_else(|| path.clone())).collect();
-        (relocated != paths).then(|| std::env::join_paths(relocated).ok())?
+        let mut relocated = Vec::new();
+        for path in &paths {
+            relocated.push(match self.path(path) {
+                Some(copy) if wanted(path, &copy)? => copy,
+                _ => path.clone(),
+            });
+        }
+        // Left as it is, the variable would lead a check to files that are not being judged.
+        let joined = (relocated != paths).then(|| std::env::join_paths(relocated)).transpose();
+        joined.context("the cache's path cannot go in a list of paths; set XDG_CACHE_HOME")
     }
 
     /// A file's text, if it holds any absolute path that has moved.

@@ -6,30 +6,26 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::output;
-use super::review::{list_issues, show, stopped};
+use super::review::{Matter, list_issues, show, stopped};
 use crate::evaluate::Cleared;
 use crate::finding::Outcome;
 use crate::git::Repo;
 use crate::report::human::{BOLD, Page, YELLOW};
 use crate::report::inert;
-use crate::review::{self, Mode, Proposal};
+use crate::review::{self, Proposal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Approve the specification instead of the code
-    #[arg(long)]
-    design: bool,
-    /// Take the change from this protected branch instead of the nearest, as for a promotion of develop to main
-    #[arg(long, value_name = "BRANCH")]
-    base: Option<String>,
+    #[command(flatten)]
+    matter: Matter,
     /// Sign the vote, which then also accepts this code, with this SSH private key or the .pub file of a key in your agent
     #[arg(long, value_name = "KEY")]
     sign: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let mode = if args.design { Mode::Design } else { Mode::Code };
-    match review::approve(&Repo::open()?, mode, args.base.as_deref(), args.sign.as_deref(), confirm)? {
+    let (mode, base) = (args.matter.mode(), args.matter.base.as_deref());
+    match review::approve(&Repo::open()?, mode, base, args.sign.as_deref(), confirm)? {
         Cleared::Passed(Some(conclusion)) => show(&conclusion),
         Cleared::Passed(None) => {
             output::print("xp-hooks: not approved; nothing is recorded\n").map(|()| Outcome::Blocked)

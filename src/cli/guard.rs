@@ -48,7 +48,7 @@ impl Args {
 }
 
 fn shown(message: &str) -> String {
-    crate::secrets::redact(message).lines().map(crate::report::inert).collect::<Vec<_>>().join("\n")
+    crate::report::inert_lines(&crate::secrets::redact(message))
 }
 
 fn read() -> Result<Request> {

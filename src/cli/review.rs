@@ -15,14 +15,27 @@ use crate::report::inert;
 use crate::review::{self, Conclusion, Issue, Mode, Options, Vote};
 use crate::text;
 
+// What `review` and `approve` judge. Clap would print a doc comment in place of each command's summary.
 #[derive(clap::Args)]
-pub struct Args {
-    /// Review the specification instead of the code
+pub struct Matter {
+    /// Judge the specification instead of the code
     #[arg(long)]
     design: bool,
     /// Take the change from this protected branch instead of the nearest, as for a promotion of develop to main
     #[arg(long, value_name = "BRANCH")]
-    base: Option<String>,
+    pub base: Option<String>,
+}
+
+impl Matter {
+    pub fn mode(&self) -> Mode {
+        if self.design { Mode::Design } else { Mode::Code }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    matter: Matter,
     /// A coding agent to ask, where the policy lists no reviewers; may be repeated
     #[arg(long, value_name = "NAME")]
     agent: Vec<AgentProgram>,
@@ -36,9 +49,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let options = Options {
-        mode: if args.design { Mode::Design } else { Mode::Code },
+        mode: args.matter.mode(),
         agents: &args.agent,
-        base: args.base.as_deref(),
+        base: args.matter.base.as_deref(),
         reply: args.reply.as_deref(),
         key: args.sign.as_deref(),
         tell: &|news| _ = writeln!(std::io::stderr(), "xp-hooks: {}", inert(news)),

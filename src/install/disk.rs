@@ -21,10 +21,6 @@ pub fn is_executable(path: &Path) -> bool {
     path.is_file()
 }
 
-pub fn same_place(one: &Path, other: &Path) -> bool {
-    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
-}
-
 /// A path as git's configuration and shell scripts spell it.
 pub fn spelled(path: &Path) -> Result<String> {
     let text = path.to_str().filter(|text| !text.contains(['\n', '\r']));

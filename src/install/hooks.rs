@@ -69,7 +69,7 @@ pub(super) fn installed(main: &Worktree) -> Result<Vec<Hook>> {
 
 fn holds_shims(worktree: &Worktree, hooks_path: &str, folder: &HooksFolder) -> Result<bool> {
     let named = worktree.hook_cwd().join(hooks_path);
-    Ok(disk::same_place(&named, &folder.hooks) && shim::is_shim(&named.join(Hook::PreCommit.name()))?)
+    Ok(files::is_same_place(&named, &folder.hooks) && shim::is_shim(&named.join(Hook::PreCommit.name()))?)
 }
 
 /// The folder whose hooks git would run without xp-hooks, unless that is a `.git/hooks` that shims can go in.

@@ -10,6 +10,7 @@ use super::hooks_path::{self, HooksPaths};
 use super::setup::{ConfigScope, Setup};
 use super::{Hook, disk, global, hooks, shim};
 use crate::event::jj;
+use crate::files;
 use crate::git::Repo;
 use crate::git::settings::{self, ValueType, Worktree};
 
@@ -127,7 +128,7 @@ impl Inspection<'_> {
             setting.value,
             worktree.hook_cwd().display()
         );
-        if disk::same_place(&folder, &default) {
+        if files::is_same_place(&folder, &default) {
             self.shims(&default)?;
         } else if setting.scope == "command" {
             self.add(Fault::new(redirected, "unset GIT_CONFIG_COUNT and GIT_CONFIG_PARAMETERS"));
@@ -140,7 +141,7 @@ impl Inspection<'_> {
         } else if !hooks_path::is_ours(&setting.value) {
             self.repairable(redirected);
         } else if Path::new(&setting.value).is_relative()
-            || !homes.iter().any(|home| disk::same_place(home, &folder))
+            || !homes.iter().any(|home| files::is_same_place(home, &folder))
         {
             self.repairable("the repository has moved, and core.hooksPath still names its old place".into());
         } else {

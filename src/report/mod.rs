@@ -53,7 +53,7 @@ pub fn inert(text: &str) -> String {
 }
 
 /// As [`inert`], keeping line breaks.
-fn inert_lines(text: &str) -> String {
+pub fn inert_lines(text: &str) -> String {
     text.lines().map(inert).collect::<Vec<_>>().join("\n")
 }
 

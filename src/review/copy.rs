@@ -23,8 +23,6 @@ use crate::text;
 const MOST_FILES_COPIED_AFRESH: usize = 200;
 /// Every file and folder gets this time, so that any other shows a write.
 const UNTOUCHED: Duration = Duration::from_secs(1_000_000_000);
-#[cfg(unix)]
-const EXECUTABLE: u32 = 0o100_755;
 const FOLDER_NAME: &str = "project";
 
 /// Whether a copy from an earlier run, which the author could have altered, may serve.
@@ -182,10 +180,7 @@ fn write(repo: &Repo, path: &Path, entry: Entry) -> Result<()> {
     let mut options = File::options();
     options.write(true).create(true).truncate(true);
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(
-        &mut options,
-        if entry.mode == EXECUTABLE { 0o700 } else { 0o600 },
-    );
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if entry.is_executable() { 0o700 } else { 0o600 });
     let mut file = options.open(path).or_else(|_| {
         path.parent().map(fs::create_dir_all).transpose()?;
         options.open(path)

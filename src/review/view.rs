@@ -140,7 +140,7 @@ impl Exhibit<'_> {
             for name in
                 named.map(|name| name.trim_end_matches(['.', ',', ')'])).filter(|name| name.ends_with(".md"))
             {
-                let path = normalized(&format!("{file}/../{name}"));
+                let path = text::normal_path(&format!("{file}/../{name}"));
                 pending.extend(imported.insert(path.clone()).then_some(path));
             }
         }
@@ -166,25 +166,13 @@ fn scripts(reviewer: &Reviewer) -> Vec<String> {
     for command in line.split([';', '&', '|', '(', '`', '\n']) {
         let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', ')']));
         for word in words.filter(|word| !word.contains('=') && !word.starts_with('-') && *word != "run") {
-            scripts.extend((!word.starts_with('/')).then(|| normalized(word.trim_start_matches("$PWD/"))));
+            scripts.extend((!word.starts_with('/')).then(|| text::normal_path(word)));
             if !is_launcher(word) {
                 break;
             }
         }
     }
     scripts
-}
-
-fn normalized(path: &str) -> String {
-    let mut names = Vec::new();
-    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
-        if name == ".." && names.last().is_some_and(|last| *last != "..") {
-            _ = names.pop()
-        } else {
-            names.push(name)
-        }
-    }
-    names.join("/")
 }
 
 #[cfg(test)]

@@ -140,15 +140,7 @@ fn called_by(command: &str, folder: &str) -> Vec<Script> {
 }
 
 fn joined(folder: &str, path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." | "$PWD" => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
+    text::normal_path(&format!("{folder}/{path}"))
 }
 
 /// The text of each script, target or variable, by name.

@@ -41,7 +41,7 @@ pub fn generate() -> Result<()> {
     }
     let source = format!(
         "static LANGUAGES: &[Language] = &[\n{languages}];\n\
-         pub(super) static RULES: &[Rule<'static>] = &[\n{}];\n",
+         pub(super) static RULES: &[WeakeningRule<'static>] = &[\n{}];\n",
         rules.join(",\n")
     );
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("weakening.rs"), source)?)
@@ -110,7 +110,7 @@ fn rule_source(id: &str, rule: &Value) -> Result<String> {
         _ => ("Language".to_owned(), "code"),
     };
     Ok(format!(
-        "Rule {{ id: {id:?}, role: Role::{}, scope: Reach::{scope}, place: Anchor::{}, keywords: &{:?}, \
+        "WeakeningRule {{ id: {id:?}, role: Role::{}, scope: Reach::{scope}, place: Anchor::{}, keywords: &{:?}, \
          pattern: {:?}, only_existing: {}, except: &{:?} }}",
         variant(role),
         variant(text(rule, "place").unwrap_or(usual_place)),

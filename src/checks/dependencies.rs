@@ -10,7 +10,7 @@ use bstr::{BString, ByteSlice};
 use super::mirror::Mirror;
 use super::process::Variable;
 use super::relocation::Relocation;
-use super::workspace::Content;
+use super::workspace::JudgedContent;
 use crate::files;
 use crate::policy::Paths;
 
@@ -22,7 +22,7 @@ const SITE_CUSTOMIZE: &str = include_str!("sitecustomize.py");
 
 /// Copies the dependencies into `checkout`, and returns the variables that lead tools to them.
 pub(super) fn provide(
-    content: &Content<'_>,
+    content: &JudgedContent<'_>,
     wanted: &Paths,
     checkout: &Path,
     slot: &Path,
@@ -79,7 +79,7 @@ pub(super) fn provide(
 
 /// The `ignored` paths that hold dependencies, and that the judged content has no files for.
 fn installed(
-    content: &Content<'_>,
+    content: &JudgedContent<'_>,
     wanted: &Paths,
     ignored: &[BString],
     workdir: &Path,
@@ -103,8 +103,8 @@ fn installed(
 }
 
 /// Whether the judged content has a file at `path`, below it, or in place of a folder above it.
-fn is_judged(content: &Content<'_>, path: &str) -> Result<bool> {
-    let Content { repo, files, .. } = *content;
+fn is_judged(content: &JudgedContent<'_>, path: &str) -> Result<bool> {
+    let JudgedContent { repo, files, .. } = *content;
     for end in path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]) {
         if repo.entry(files, &path[..end])?.is_some() {
             return Ok(true);
@@ -116,7 +116,7 @@ fn is_judged(content: &Content<'_>, path: &str) -> Result<bool> {
 /// Removes earlier copies of what the user no longer has.
 fn remove_uninstalled(
     copies: &[(PathBuf, PathBuf)],
-    content: &Content<'_>,
+    content: &JudgedContent<'_>,
     checkout: &Path,
     slot: &Path,
 ) -> Result<()> {

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::progress::Progress;
+use super::progress::ProgressLine;
 use super::relocation::Relocation;
 use crate::files;
 
@@ -17,12 +17,12 @@ const LARGEST_LAUNCHER: u64 = 1 << 20;
 
 pub(super) struct Mirror<'a> {
     relocation: &'a Relocation,
-    progress: Progress,
+    progress: ProgressLine,
 }
 
 impl<'a> Mirror<'a> {
     pub fn new(relocation: &'a Relocation) -> Self {
-        Self { relocation, progress: Progress::start() }
+        Self { relocation, progress: ProgressLine::start() }
     }
 
     /// Makes `copy` the same as `source`, which is `depth` names below the copied folder, writing only what differs.

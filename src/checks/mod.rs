@@ -20,14 +20,14 @@ pub(crate) use cache::Slot;
 pub use cache::remove_checkouts;
 pub(crate) use group::{Ending, Interrupts, Running, nap};
 pub(crate) use process::GIT_VARIABLES;
-pub(crate) use progress::Progress;
+pub(crate) use progress::ProgressLine;
 
 use crate::change::{Change, Subject};
 use crate::gates::command::{AWAITS_INSTALL, Coverage, Exit, Failure, Job, Runner};
 use crate::git::{Leftovers, Repo, Snapshot};
 use crate::policy::Paths;
 use passes::Passes;
-use workspace::{Content, Mismatch, Workspace};
+use workspace::{JudgedContent, Mismatch, Workspace};
 
 /// Names the repository whose checks are running, so that one of them cannot start them all again.
 const RUNNING_FOR: &str = "XP_HOOKS_CHECKING";
@@ -75,7 +75,7 @@ impl Runner for Shell<'_> {
             std::env::var_os(RUNNING_FOR).is_none_or(|running| running != self.repo.git_dir()),
             "a check has started this repository's checks again; take that command out of the check"
         );
-        let content = Content {
+        let content = JudgedContent {
             repo: self.repo,
             files,
             tree: self.repo.tree_id(files)?,

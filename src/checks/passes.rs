@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 
 use super::cache;
-use super::workspace::{Content, Mismatch};
+use super::workspace::{JudgedContent, Mismatch};
 use crate::gates::command::{Failure, Job};
 use crate::git::Oid;
 use crate::{files, text};
@@ -23,11 +23,11 @@ pub(super) struct Passes {
 }
 
 impl Passes {
-    pub fn of_clone(content: &Content<'_>) -> Self {
+    pub fn of_clone(content: &JudgedContent<'_>) -> Self {
         Self { tree: content.tree, folder: content.repo.state_dir().join("passes"), outlast_the_run: true }
     }
 
-    pub fn of_this_run(content: &Content<'_>) -> Self {
+    pub fn of_this_run(content: &JudgedContent<'_>) -> Self {
         Self { outlast_the_run: false, ..Self::of_clone(content) }
     }
 

@@ -12,7 +12,7 @@ use bstr::{BString, ByteSlice};
 
 use super::excerpt;
 use super::group::{Ending, Interrupts, Running, nap};
-use super::progress::Progress;
+use super::progress::ProgressLine;
 use crate::gates::command::{Exit, Job};
 use crate::text;
 
@@ -48,7 +48,7 @@ pub(super) struct Launch {
 pub(super) fn run_together(jobs: &[&Job<'_>], launch: &Launch) -> Result<Vec<(Exit, String)>> {
     // First, so that it is dropped last: an interrupt takes effect once the commands are gone.
     let interrupts = Interrupts::catch();
-    let (started, mut progress) = (Instant::now(), Progress::start());
+    let (started, mut progress) = (Instant::now(), ProgressLine::start());
     let mut tasks = jobs.iter().map(|job| Batch::new(job)).collect::<Result<Vec<_>>>()?;
     loop {
         for task in &mut tasks {

@@ -9,13 +9,13 @@ const REDRAW: Duration = Duration::from_secs(1);
 const REPEAT: Duration = Duration::from_secs(30);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
-pub(crate) struct Progress {
+pub(crate) struct ProgressLine {
     started: Instant,
     next: Duration,
     must_clear: bool,
 }
 
-impl Progress {
+impl ProgressLine {
     pub fn start() -> Self {
         Self { started: Instant::now(), next: QUIET_FOR, must_clear: false }
     }
@@ -35,7 +35,7 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressLine {
     fn drop(&mut self) {
         if self.must_clear {
             let _ = write!(std::io::stderr(), "{CLEAR_LINE}");

@@ -15,7 +15,7 @@ use crate::policy::Paths;
 use crate::text;
 
 /// What is judged.
-pub(super) struct Content<'a> {
+pub(super) struct JudgedContent<'a> {
     pub repo: &'a Repo,
     pub files: &'a Snapshot,
     /// The id of `files`, which may not be stored yet.
@@ -36,7 +36,7 @@ pub(super) struct Mismatch {
 }
 
 impl Mismatch {
-    pub fn find(content: &Content<'_>) -> Result<Option<Self>> {
+    pub fn find(content: &JudgedContent<'_>) -> Result<Option<Self>> {
         let Some(tree) = content.repo.work_tree().filter(WorkTree::is_discoverable) else {
             let reason = "there is no working tree in which tools would find this repository";
             return Ok(Some(Self { reason: reason.to_owned(), digest: String::new() }));
@@ -77,16 +77,16 @@ fn stamped(tree: &WorkTree<'_>, mut paths: Vec<BString>) -> Vec<(BString, Stamp)
 }
 
 pub(super) struct Workspace<'a> {
-    content: &'a Content<'a>,
+    content: &'a JudgedContent<'a>,
     dependencies: &'a Paths,
     leftovers: Leftovers,
     mismatch: Option<Mismatch>,
-    checkout: Option<Checkout<'a>>,
+    checkout: Option<PrivateCheckout<'a>>,
     /// Of the user's index, when it was last known to hold the judged content.
     index: Stamp,
 }
 
-struct Checkout<'a> {
+struct PrivateCheckout<'a> {
     tree: WorkTree<'a>,
     launch: Launch,
     /// What git calls modified in any fresh checkout, as it does where a file was stored against its attributes.
@@ -96,7 +96,7 @@ struct Checkout<'a> {
 
 impl<'a> Workspace<'a> {
     pub fn new(
-        content: &'a Content<'a>,
+        content: &'a JudgedContent<'a>,
         dependencies: &'a Paths,
         leftovers: Leftovers,
         mismatch: Option<Mismatch>,
@@ -121,8 +121,8 @@ impl<'a> Workspace<'a> {
         Ok(self.checkout.insert(checkout).launch.clone())
     }
 
-    fn check_out(&self) -> Result<Checkout<'a>> {
-        let Content { repo, files, head, branch, .. } = *self.content;
+    fn check_out(&self) -> Result<PrivateCheckout<'a>> {
+        let JudgedContent { repo, files, head, branch, .. } = *self.content;
         let slot = Slot::reserve(repo, "checks")?;
         let export = Export {
             tree: repo.store_tree(files)?,
@@ -138,17 +138,22 @@ impl<'a> Workspace<'a> {
         let variables = dependencies::provide(self.content, self.dependencies, &tree.folder, &slot.folder)
             .with_context(unusable)?;
         let never_clean = stamped(&tree, tree.differences(Interest::TrackedFiles)?.modified);
-        Ok(Checkout { never_clean, launch: Launch { folder: export.folder, variables }, tree, _slot: slot })
+        Ok(PrivateCheckout {
+            never_clean,
+            launch: Launch { folder: export.folder, variables },
+            tree,
+            _slot: slot,
+        })
     }
 
     /// What the checks just run did to tracked files. If they did anything, later checks get a fresh checkout.
     pub fn edits(&mut self) -> Result<Option<Edits>> {
-        let Content { repo, files, .. } = *self.content;
+        let JudgedContent { repo, files, .. } = *self.content;
         let own = repo.work_tree();
         let tree = self.checkout.as_ref().map(|checkout| &checkout.tree).or(own.as_ref());
         let tree = tree.context("checks ran in no working tree")?;
         let mut paths = tree.differences(Interest::TrackedFiles)?.modified;
-        if let Some(Checkout { never_clean, .. }) = &self.checkout {
+        if let Some(PrivateCheckout { never_clean, .. }) = &self.checkout {
             let edited =
                 stamped(tree, paths).into_iter().filter(|file| never_clean.binary_search(file).is_err());
             paths = edited.map(|(path, _)| path).collect();

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use crate::finding::Outcome;
-use crate::guard::{self, Decision, Request};
+use crate::guard::{self, AgentCall, Decision};
 use crate::install::agent::{self, Agent};
 
 /// Room for the largest file that an agent writes in one call.
@@ -51,10 +51,10 @@ fn shown(message: &str) -> String {
     crate::report::inert_lines(&crate::secrets::redact(message))
 }
 
-fn read() -> Result<Request> {
+fn read() -> Result<AgentCall> {
     let mut input = Vec::new();
     if std::io::stdin().take(LONGEST_INPUT).read_to_end(&mut input)? as u64 == LONGEST_INPUT {
         bail!("the hook's input is 64 MiB or more");
     }
-    Request::parse(&input)
+    AgentCall::parse(&input)
 }

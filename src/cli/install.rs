@@ -77,7 +77,7 @@ impl Args {
             hooks::install(repo, &Hook::CLIENT, notes)?;
             notes.insert(0, format!("Installed {}.", Hook::CLIENT.map(Hook::name).join(", ")));
         }
-        notes.extend(verify::jj_fault(repo).iter().map(verify::Fault::as_warning));
+        notes.extend(verify::jj_fault(repo).iter().map(verify::InstallFault::as_warning));
         self.write_policy(repo, &mut journal, notes)?;
         if let Some(service) = self.ci {
             let earlier = if self.force { EarlierJob::Replace } else { EarlierJob::Keep };
@@ -105,7 +105,7 @@ impl Args {
             names = presets::detect(&journal.workdir);
         }
         presets::record(repo, &names)?;
-        let proposal = install::proposal::Proposal::new(&journal.workdir, &names)?;
+        let proposal = install::proposal::FirstPolicy::new(&journal.workdir, &names)?;
         journal.write(POLICY, proposal.policy().as_bytes())?;
         notes.push(format!("Wrote {POLICY} for {}. Commit it.", names.join(" and ")));
         notes.extend(proposal.summary());

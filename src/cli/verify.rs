@@ -7,7 +7,7 @@ use crate::finding::Outcome;
 use crate::git::Repo;
 use crate::install::agent::Agent;
 use crate::install::journal::Journal;
-use crate::install::verify::{self, Fault, Health};
+use crate::install::verify::{self, Health, InstallFault};
 use crate::{evaluate, secrets};
 
 pub fn run() -> Result<Outcome> {
@@ -16,7 +16,7 @@ pub fn run() -> Result<Outcome> {
     health.faults.extend(verify::jj_fault(&repo));
     if verify::relies_on_global(&repo)? {
         let what = "only the global install gates this clone, so its commands and reviewers do not run";
-        health.warnings.push(Fault::new(what, verify::REINSTALL));
+        health.warnings.push(InstallFault::new(what, verify::REINSTALL));
     }
     if let Some(workdir) = repo.workdir() {
         let journal = Journal::open(repo.git_dir(), workdir)?;
@@ -25,10 +25,12 @@ pub fn run() -> Result<Outcome> {
         }
         if let Err(error) = evaluate::standing_rules(&repo) {
             let what = format!("the gates cannot judge anything: {error:#}");
-            health.faults.push(Fault::new(secrets::redact(&what), "repair that, then run `xp-hooks check`"));
+            health
+                .faults
+                .push(InstallFault::new(secrets::redact(&what), "repair that, then run `xp-hooks check`"));
         }
     }
-    print(&health.warnings.iter().map(Fault::as_warning).collect::<Vec<_>>())?;
+    print(&health.warnings.iter().map(InstallFault::as_warning).collect::<Vec<_>>())?;
     if health.faults.is_empty() {
         print(&["xp-hooks: git will run the gates here.".into()])?;
     }
@@ -36,7 +38,7 @@ pub fn run() -> Result<Outcome> {
 }
 
 /// Each fault, with a fix shared by several given once after them.
-pub(super) fn report(faults: &[Fault]) -> Result<Outcome> {
+pub(super) fn report(faults: &[InstallFault]) -> Result<Outcome> {
     if faults.is_empty() {
         return Ok(Outcome::Pass);
     }

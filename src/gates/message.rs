@@ -19,7 +19,7 @@ pub struct Message {
     /// The longest subject, in characters.
     max_subject_length: Option<usize>,
     /// A regular expression that the message must match somewhere; `^` is the start of the subject.
-    pattern: Option<Pattern>,
+    pattern: Option<WrittenRegex>,
     /// Trailers that each commit, other than a merge, must have.
     required_trailers: Vec<String>,
     /// Trailers that no commit may have: `Key`, or `Key: text` for values that hold the text.
@@ -29,9 +29,9 @@ pub struct Message {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 #[schemars(with = "String", inline)]
-pub struct Pattern(pub regex::Regex);
+pub struct WrittenRegex(pub regex::Regex);
 
-impl TryFrom<String> for Pattern {
+impl TryFrom<String> for WrittenRegex {
     type Error = regex::Error;
 
     fn try_from(pattern: String) -> Result<Self, regex::Error> {
@@ -39,8 +39,8 @@ impl TryFrom<String> for Pattern {
     }
 }
 
-impl From<Pattern> for String {
-    fn from(pattern: Pattern) -> Self {
+impl From<WrittenRegex> for String {
+    fn from(pattern: WrittenRegex) -> Self {
         pattern.0.as_str().to_owned()
     }
 }
@@ -87,19 +87,15 @@ impl Gate for Message {
             // Git abandons the commit itself.
             Action::Message(text) if text.is_empty() => {}
             Action::Message(text) => {
-                findings =
-                    self.judge(&String::from_utf8_lossy(text), subject.tips.len() > 1, "Commit again with")
+                findings = self.judge(&String::from_utf8_lossy(text), subject.tips.len(), "Commit again with")
             }
             Action::Push => {
                 for id in cx.change.new_commits()? {
                     let commit = cx.change.repo.commit(id)?;
                     let step =
                         format!("Reword commit {id:.7} (`git commit --amend`, or `git rebase -i`) to have");
-                    let found = self.judge(
-                        &String::from_utf8_lossy(&commit.message),
-                        commit.parents.len() > 1,
-                        &step,
-                    );
+                    let found =
+                        self.judge(&String::from_utf8_lossy(&commit.message), commit.parents.len(), &step);
                     findings.extend(found.into_iter().map(|finding| finding.in_commit(id)));
                 }
             }
@@ -109,7 +105,8 @@ impl Gate for Message {
 }
 
 impl Message {
-    fn judge(&self, message: &str, is_merge: bool, step: &str) -> Vec<Finding> {
+    fn judge(&self, message: &str, parents: usize, step: &str) -> Vec<Finding> {
+        let is_merge = parents > 1;
         let message = message.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let paragraphs: Vec<&str> = message.trim().split("\n\n").collect();
         let subject = paragraphs[0].lines().next().unwrap_or_default().trim_end();
@@ -133,7 +130,7 @@ impl Message {
                 let wanted = format!("a subject of at most {most}, and the rest after a blank line");
                 fault("subject-length", format!("The subject has {length} characters."), wanted);
             }
-            if let Some(Pattern(pattern)) = self.pattern.as_ref().filter(|p| {
+            if let Some(WrittenRegex(pattern)) = self.pattern.as_ref().filter(|p| {
                 ![subject, without_request_number(subject), message.trim()]
                     .iter()
                     .any(|text| p.0.is_match(text))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::inline_allows::{self, TextChange};
 use super::options::{OptionSpec, among};
-use super::paths::Touch;
+use super::paths::Alteration;
 use super::session::{Checked, Session};
 use super::words::UNKNOWN_TEXT;
 
@@ -36,7 +36,7 @@ impl Session {
     /// `files` are rewritten by a program that may put `text` anywhere in them.
     pub fn rewrite_all(&mut self, files: &[&str], text: String) -> Checked {
         let edit = [TextChange::Scatter(text)];
-        self.touch_all(files, Touch::Write)?;
+        self.touch_all(files, Alteration::Write)?;
         files.iter().try_for_each(|file| self.edit(file, &edit))
     }
 
@@ -44,7 +44,7 @@ impl Session {
         let parse = |letters, names| OptionSpec::new(letters, names).parse(args);
         match name {
             _ if among(name, "rm rmdir unlink shred trash trash-put rimraf remove-item ri del erase rd") => {
-                self.touch_all(&parse("", "").operands, Touch::Remove)
+                self.touch_all(&parse("", "").operands, Alteration::Remove)
             }
             _ if among(name, "mv move move-item rename-item cp copy copy-item install ln rsync") => {
                 self.copy(name, args)
@@ -55,9 +55,10 @@ impl Session {
                 }
                 Ok(())
             }
-            "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" => {
-                parse("", "").operands.iter().try_for_each(|path| self.touch_lightly(path, Touch::Spread))
-            }
+            "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" => parse("", "")
+                .operands
+                .iter()
+                .try_for_each(|path| self.touch_lightly(path, Alteration::Spread)),
             "sed" | "gsed" | "awk" | "gawk" | "yq" => {
                 let syntax = if name.ends_with("sed") { SED } else { OptionSpec::new("fvFi", "") };
                 let options = if name == "yq" { parse("", "") } else { syntax.parse(args) };
@@ -77,11 +78,10 @@ impl Session {
                 input.to_owned(),
             ),
             "curl" | "sort" => {
-                self.touch_all(&parse("oHdXukt", "output").values("o", "output"), Touch::Write)
+                self.touch_all(&parse("oHdXukt", "output").values("o", "output"), Alteration::Write)
             }
-            "wget" => {
-                self.touch_all(&parse("O", "output-document").values("O", "output-document"), Touch::Write)
-            }
+            "wget" => self
+                .touch_all(&parse("O", "output-document").values("O", "output-document"), Alteration::Write),
             "tar" | "unzip" => {
                 let options = parse("Cdf", "directory file");
                 let extracts = name == "unzip"
@@ -89,19 +89,19 @@ impl Session {
                     || args.first().is_some_and(|mode| mode.starts_with('x'));
                 self.touch_all(
                     &if extracts { options.values("Cd", "directory") } else { Vec::new() },
-                    Touch::Spread,
+                    Alteration::Spread,
                 )
             }
             "patch" => {
                 let options = parse("ipdo", "input strip directory output");
-                self.touch_all(options.operands.get(..1).unwrap_or_default(), Touch::Write)?;
+                self.touch_all(options.operands.get(..1).unwrap_or_default(), Alteration::Write)?;
                 self.patch_files(&[&options.values("i", "input"), options.after(1)].concat(), input)
             }
             "apply_patch" | "applypatch" => {
                 args.iter().map(String::as_str).chain([input]).try_for_each(|text| self.patch(text))
             }
             "touch" | "truncate" => {
-                self.touch_all(&parse("srdt", "size reference date").operands, Touch::Write)
+                self.touch_all(&parse("srdt", "size reference date").operands, Alteration::Write)
             }
             "gzip" | "bzip2" | "xz" if parse("", "").has("ckl", "stdout keep list") => Ok(()),
             "tee" | "sponge" => {
@@ -112,7 +112,7 @@ impl Session {
                 for file in options.operands.iter().filter(|word| **word != "-") {
                     self.spend(input.len())?;
                     self.made.insert(self.place(file), input.to_owned());
-                    self.touch(file, Touch::Write)?;
+                    self.touch(file, Alteration::Write)?;
                     self.edit(file, &edit)?;
                 }
                 Ok(())
@@ -150,10 +150,10 @@ impl Session {
             || self.made.get(&self.place(target)).is_some_and(String::is_empty);
         for source in sources {
             if among(name, "mv move move-item rename-item") {
-                self.touch(source, Touch::Remove)?;
+                self.touch(source, Alteration::Remove)?;
             } else if name == "ln" {
                 // A second name for a protected file would be a way to write it.
-                self.touch_lightly(source, Touch::Spread)?;
+                self.touch_lightly(source, Alteration::Spread)?;
             }
             let contents =
                 source.ends_with("/.") || (name == "rsync" && source.ends_with('/')) || options.has("T", "");
@@ -162,8 +162,8 @@ impl Session {
                 .filter(|_| into && !contents)
                 .map(|name| name.to_string_lossy());
             let written = file.map_or(target.to_owned(), |file| format!("{target}/{file}"));
-            self.touch(&written, Touch::Spread)?;
-            self.touch(&written, Touch::Write)?;
+            self.touch(&written, Alteration::Spread)?;
+            self.touch(&written, Alteration::Write)?;
             // What the checkout holds already has been allowed, by the guard or by a person.
             if !self.place(source).starts_with(&self.protected.checkout.root)
                 && let Some(text) = self.read(source)
@@ -197,7 +197,7 @@ impl Session {
         }
         for item in &found {
             if rest.iter().any(|arg| arg == "-delete") {
-                self.touch(item, Touch::Remove)?;
+                self.touch(item, Alteration::Remove)?;
             }
             for command in rest.split(|arg| among(arg, "-exec -execdir -ok -okdir")).skip(1) {
                 let end = command.iter().position(|arg| among(arg, "; +")).unwrap_or(command.len());

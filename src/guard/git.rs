@@ -4,7 +4,7 @@ use super::Denial;
 use super::front_ends;
 use super::inline_allows::TextChange;
 use super::options::{OptionSpec, among};
-use super::paths::{Checkout, Touch};
+use super::paths::{Alteration, Checkout};
 use super::session::{Checked, Session};
 use super::words::{UNKNOWN, UNKNOWN_TEXT};
 use crate::git::Repo;
@@ -85,8 +85,11 @@ impl Session {
             "config" => self.git_config(args),
             "rm" | "clean" | "update-index" => {
                 let options = parse("e", "exclude");
-                let touch =
-                    if command == "rm" && !options.has("", "cached") { Touch::Remove } else { Touch::Spread };
+                let touch = if command == "rm" && !options.has("", "cached") {
+                    Alteration::Remove
+                } else {
+                    Alteration::Spread
+                };
                 let dry = options.has("n", "dry-run");
                 options
                     .operands
@@ -99,7 +102,7 @@ impl Session {
             "apply" if parse("", "").has("", "check stat numstat") => Ok(()),
             "apply" => self.patch_files(&parse("", "").operands, input),
             "diff" | "log" | "show" => {
-                self.touch_all(&parse("", "output").values("", "output"), Touch::Write)
+                self.touch_all(&parse("", "output").values("", "output"), Alteration::Write)
             }
             "submodule" | "bisect" => match args.iter().position(|arg| among(arg, "foreach run")) {
                 Some(at) => {
@@ -167,7 +170,7 @@ impl Session {
             ),
         };
         for path in paths.iter().filter(|_| source.is_some_and(|source| source != "HEAD")) {
-            match self.touch_lightly(pathspec(path), Touch::Spread) {
+            match self.touch_lightly(pathspec(path), Alteration::Spread) {
                 Err(Denial::Frozen) => {}
                 other => other?,
             }

@@ -3,7 +3,7 @@
 use super::Denial;
 use super::front_ends::turns_hooks_off;
 use super::options::{OptionSpec, among};
-use super::paths::Touch;
+use super::paths::Alteration;
 use super::session::{Checked, Session};
 use super::words::{UNKNOWN, UNKNOWN_TEXT};
 
@@ -73,7 +73,7 @@ impl Session {
             return Err(Denial::RedirectsHooks);
         }
         for file in options.values("f", "file") {
-            match self.touch(file, Touch::Write) {
+            match self.touch(file, Alteration::Write) {
                 // It is one of git's own files, and the key is harmless.
                 Err(Denial::RedirectsHooks) => {}
                 other => other?,

@@ -24,9 +24,9 @@ mod words;
 use anyhow::Result;
 
 pub use denial::Denial;
-pub use request::Request;
+pub use request::AgentCall;
 
-use paths::Touch;
+use paths::Alteration;
 use request::Intent;
 use session::{Checked, Session};
 use tools::ToolStep;
@@ -39,7 +39,7 @@ pub enum Decision {
     Stop(Option<String>),
 }
 
-pub fn judge(request: &Request) -> Result<Decision> {
+pub fn judge(request: &AgentCall) -> Result<Decision> {
     Ok(match &request.intent {
         Intent::Act(_) => match follow(request) {
             Ok(session) => by_policy::objection(&session)?.map_or(Decision::Allow, Decision::Deny),
@@ -54,11 +54,11 @@ pub fn judge(request: &Request) -> Result<Decision> {
 }
 
 /// The part of `judge` that needs no policy.
-pub fn inspect(request: &Request) -> Checked {
+pub fn inspect(request: &AgentCall) -> Checked {
     follow(request).map(drop)
 }
 
-fn follow(request: &Request) -> Checked<Session> {
+fn follow(request: &AgentCall) -> Checked<Session> {
     let mut session = Session::new(&request.cwd);
     if let Intent::Act(steps) = &request.intent {
         steps.iter().try_for_each(|step| session.act(step))?;
@@ -76,15 +76,15 @@ impl Session {
             ToolStep::Patch(patch) => self.patch(patch)?,
             ToolStep::Write(path, edits) => {
                 self.check_elsewhere(path)?;
-                self.touch(path, Touch::Write)?;
+                self.touch(path, Alteration::Write)?;
                 self.edit(path, edits)?;
             }
             ToolStep::Remove(path) => {
-                self.check_elsewhere(path).and_then(|()| self.touch(path, Touch::Remove))?
+                self.check_elsewhere(path).and_then(|()| self.touch(path, Alteration::Remove))?
             }
             ToolStep::MayWrite(path, edits) => {
                 self.check_elsewhere(path)?;
-                self.touch_lightly(path, Touch::Write)?;
+                self.touch_lightly(path, Alteration::Write)?;
                 self.edit(path, edits)?;
             }
             ToolStep::SkipHooks => return Err(Denial::SkipsHooks),
@@ -98,6 +98,6 @@ impl Session {
             (Some(rest), Some(home)) => home.join(rest),
             _ => self.protected.checkout.root.join(path),
         };
-        self.protected.check(&elsewhere, Touch::Write)
+        self.protected.check(&elsewhere, Alteration::Write)
     }
 }

@@ -1,7 +1,7 @@
 //! Patches name their targets in headers: unified diffs, and the `apply_patch` form.
 
 use super::inline_allows::TextChange;
-use super::paths::Touch;
+use super::paths::Alteration;
 use super::session::{Checked, Session};
 
 const ENVELOPE_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
@@ -18,7 +18,7 @@ struct ShownLines<'a> {
 impl Session {
     pub fn patch(&mut self, patch: &str) -> Checked {
         for ShownLines { path, old, new } in sections(patch) {
-            self.touch(path, Touch::Write)?;
+            self.touch(path, Alteration::Write)?;
             self.edit(path, &[TextChange::Replace { old, new }])?;
         }
         Ok(())

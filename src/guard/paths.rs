@@ -9,7 +9,7 @@ use crate::install::relay::Relay;
 use crate::{install, workflows};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Touch {
+pub enum Alteration {
     Write,
     /// Changes what is below it, as `chmod -R` does. Harmless on a whole checkout.
     Spread,
@@ -116,18 +116,18 @@ impl OffLimits {
     }
 
     /// `path` is absolute. It is judged as spelled, and as the links in it resolve.
-    pub fn check(&self, path: &Path, touch: Touch) -> Result<(), Denial> {
+    pub fn check(&self, path: &Path, touch: Alteration) -> Result<(), Denial> {
         let name = path.file_name().map(Path::new);
         let itself =
             path.parent().zip(name).map_or_else(|| real(path), |(folder, name)| real(folder).join(name));
         // Removing a link leaves what it leads to.
-        let followed = (touch != Touch::Remove && itself.is_symlink()).then(|| real(path));
+        let followed = (touch != Alteration::Remove && itself.is_symlink()).then(|| real(path));
         let mut readings: Vec<_> = [lexical(path), itself].into_iter().chain(followed).collect();
         readings.dedup();
         readings.iter().try_for_each(|path| self.check_as_is(path, touch))
     }
 
-    fn check_as_is(&self, path: &Path, touch: Touch) -> Result<(), Denial> {
+    fn check_as_is(&self, path: &Path, touch: Alteration) -> Result<(), Denial> {
         if is_frozen(path) {
             return Err(Denial::Frozen);
         }
@@ -140,7 +140,8 @@ impl OffLimits {
         for (protected, denial) in
             self.paths.iter().chain(&other.map(|other| other.protected()).unwrap_or_default())
         {
-            let reaches_down = touch == Touch::Remove || (touch == Touch::Spread && !whole_checkout);
+            let reaches_down =
+                touch == Alteration::Remove || (touch == Alteration::Spread && !whole_checkout);
             let holds_it =
                 reaches_down && within(protected, path) && (protected.exists() || path.ends_with(".git"));
             if holds_it || within(path, protected) {

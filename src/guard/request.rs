@@ -13,7 +13,7 @@ use super::tools::{self, ToolStep};
 use crate::text;
 
 #[derive(Debug)]
-pub struct Request {
+pub struct AgentCall {
     /// Where the agent works.
     pub cwd: PathBuf,
     pub intent: Intent,
@@ -29,7 +29,7 @@ pub enum Intent {
     Leave,
 }
 
-impl Request {
+impl AgentCall {
     pub fn parse(input: &[u8]) -> Result<Self> {
         let call: Value =
             serde_json::from_str(&text::decode(input)).context("the hook's input is not JSON")?;

@@ -3,7 +3,7 @@
 use super::Denial;
 use super::inline_allows;
 use super::options::{OptionSpec, among};
-use super::paths::Touch;
+use super::paths::Alteration;
 use super::session::{Checked, Session};
 use super::words::UNKNOWN_TEXT;
 use crate::git::Repo;
@@ -140,7 +140,7 @@ impl Session {
                 && piece.len() > 2
                 && (alters || writes || is_opened_to_write(after))
             {
-                self.touch_lightly(piece, Touch::Spread)?;
+                self.touch_lightly(piece, Alteration::Spread)?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Denial;
 use super::front_ends::JjPush;
 use super::inline_allows::Rewrite;
-use super::paths::{self, OffLimits, Touch};
+use super::paths::{self, Alteration, OffLimits};
 use super::syntax::HereDocument;
 use super::words::UNKNOWN;
 
@@ -114,13 +114,13 @@ impl Session {
     }
 
     /// Refuses if `word` names something protected. Where it starts with what is unknown, that may be this checkout.
-    pub fn touch(&mut self, word: &str, touch: Touch) -> Checked {
+    pub fn touch(&mut self, word: &str, touch: Alteration) -> Checked {
         if word.is_empty() || word.len() > LONGEST_PATH || word == "/dev/null" {
             return Ok(());
         }
         if let Some((head, tail)) = word.rsplit_once(UNKNOWN) {
             let head = head.split(UNKNOWN).next().and_then(|head| Some(head.rsplit_once('/')?.0));
-            head.map_or(Ok(()), |folder| self.protected.check(&self.cwd().join(folder), Touch::Write))?;
+            head.map_or(Ok(()), |folder| self.protected.check(&self.cwd().join(folder), Alteration::Write))?;
             let (root, tail) = (&self.protected.checkout.root, tail.trim_start_matches('/'));
             let named = Path::new(tail).file_name().is_some();
             return if named { self.protected.check(&root.join(tail), touch) } else { Ok(()) };
@@ -133,7 +133,10 @@ impl Session {
             // With a final slash, a link stands for the folder that it leads to.
             self.protected
                 .check(&if word.ends_with('/') { paths::real(&path) } else { path.clone() }, touch)?;
-            if is_sure && touch != Touch::Spread && !path.is_dir() && (touch == Touch::Write || path.exists())
+            if is_sure
+                && touch != Alteration::Spread
+                && !path.is_dir()
+                && (touch == Alteration::Write || path.exists())
             {
                 self.edited.push(paths::real(&path));
             }
@@ -142,14 +145,14 @@ impl Session {
     }
 
     /// As `touch`, for a change that is no edit of the file's content.
-    pub fn touch_lightly(&mut self, word: &str, touch: Touch) -> Checked {
+    pub fn touch_lightly(&mut self, word: &str, touch: Alteration) -> Checked {
         let edits = self.edited.len();
         self.touch(word, touch)?;
         self.edited.truncate(edits);
         Ok(())
     }
 
-    pub fn touch_all(&mut self, words: &[&str], touch: Touch) -> Checked {
+    pub fn touch_all(&mut self, words: &[&str], touch: Alteration) -> Checked {
         words.iter().try_for_each(|word| self.touch(word, touch))
     }
 

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::Denial;
 use super::inline_allows::TextChange;
 use super::options::among;
-use super::paths::Touch;
+use super::paths::Alteration;
 use super::session::{Checked, Session};
 use super::syntax::{DOCUMENT, HereDocument, children, text};
 use super::words::UNKNOWN_TEXT;
@@ -167,7 +167,7 @@ impl Session {
 
     fn write(&mut self, found: &Redirections, output: &str) -> Checked {
         for (target, appends) in &found.outputs {
-            self.touch(target, Touch::Write)?;
+            self.touch(target, Alteration::Write)?;
             self.edit(
                 target,
                 &[if *appends { TextChange::Insert } else { TextChange::Whole }(output.to_owned())],

@@ -18,7 +18,7 @@ const EXAMPLE_REVIEWERS: &str = "\
 ";
 const EXAMPLE_CHECKS: &str = "# [command.checks.test]\n# run = \"make test\"\n";
 
-pub struct Proposal<'a> {
+pub struct FirstPolicy<'a> {
     presets: &'a [&'a str],
     /// `None` where the workflow has no use for a review.
     agents: Option<Vec<AgentProgram>>,
@@ -62,7 +62,7 @@ impl Usual {
     }
 }
 
-impl<'a> Proposal<'a> {
+impl<'a> FirstPolicy<'a> {
     pub fn new(project: &Path, presets: &'a [&'a str]) -> Result<Self> {
         let usual: UsualChecks = toml::from_str(include_str!("usual_checks.toml"))?;
         let wants_only_secrets = presets.iter().all(|name| *name == "secrets");
@@ -166,7 +166,7 @@ mod tests {
     fn proposed(files: &[(&str, &str)]) -> Vec<String> {
         let project = tempfile::tempdir().unwrap();
         files.iter().for_each(|(name, content)| std::fs::write(project.path().join(name), content).unwrap());
-        Proposal::new(project.path(), &["sprint-flow"])
+        FirstPolicy::new(project.path(), &["sprint-flow"])
             .unwrap()
             .checks
             .into_iter()

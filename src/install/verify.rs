@@ -18,12 +18,12 @@ pub const REINSTALL: &str = "run `xp-hooks install`";
 const PATH_CHANGED: &str = "core.hooksPath has changed, and the hooks that it now names do not run";
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct InstallFault {
     pub what: String,
     pub fix: String,
 }
 
-impl Fault {
+impl InstallFault {
     pub fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { what: what.into(), fix: fix.into() }
     }
@@ -35,15 +35,15 @@ impl Fault {
 
 #[derive(Default)]
 pub struct Health {
-    pub faults: Vec<Fault>,
+    pub faults: Vec<InstallFault>,
     /// What works here, and would not on a teammate's system.
-    pub warnings: Vec<Fault>,
+    pub warnings: Vec<InstallFault>,
 }
 
 /// jj commits and pushes without git's hooks, and has none of its own.
-pub fn jj_fault(repo: &Repo) -> Option<Fault> {
+pub fn jj_fault(repo: &Repo) -> Option<InstallFault> {
     repo.workdir().filter(|workdir| jj::is_colocated(workdir)).map(|_| {
-        Fault::new(
+        InstallFault::new(
             "jj shares this repository and runs no hooks, so nothing judges `jj git push`",
             "push with `xp-hooks jj-push`, which judges first and takes the same arguments",
         )
@@ -51,7 +51,7 @@ pub fn jj_fault(repo: &Repo) -> Option<Fault> {
 }
 
 /// Each reason why git would skip the gates, or an earlier hook, in any worktree.
-pub fn faults(repo: &Repo) -> Result<Vec<Fault>> {
+pub fn faults(repo: &Repo) -> Result<Vec<InstallFault>> {
     let worktrees = repo.worktrees()?;
     let main = &worktrees[0];
     // Dotfiles, or a bare clone with worktrees, seen without its work tree.
@@ -84,12 +84,12 @@ struct Inspection<'a> {
     main: &'a Worktree,
     hooks: &'a [Hook],
     fix: &'a str,
-    faults: Vec<Fault>,
+    faults: Vec<InstallFault>,
     binaries: Vec<String>,
 }
 
 impl Inspection<'_> {
-    fn add(&mut self, fault: Fault) {
+    fn add(&mut self, fault: InstallFault) {
         if !self.faults.contains(&fault) {
             self.faults.push(fault);
         }
@@ -97,7 +97,7 @@ impl Inspection<'_> {
 
     /// A fault that installing again repairs.
     fn repairable(&mut self, what: String) {
-        self.add(Fault::new(what, self.fix));
+        self.add(InstallFault::new(what, self.fix));
     }
 
     fn global(&mut self, worktree: &Worktree) -> Result<()> {
@@ -131,7 +131,7 @@ impl Inspection<'_> {
         if files::is_same_place(&folder, &default) {
             self.shims(&default)?;
         } else if setting.scope == "command" {
-            self.add(Fault::new(redirected, "unset GIT_CONFIG_COUNT and GIT_CONFIG_PARAMETERS"));
+            self.add(InstallFault::new(redirected, "unset GIT_CONFIG_COUNT and GIT_CONFIG_PARAMETERS"));
         } else if hooks_path::is_global(&setting.value) {
             self.global_shims(&setting.value)?;
             self.shims(&default)?;
@@ -202,7 +202,7 @@ impl Inspection<'_> {
                 settings.iter().rfind(|setting| setting.key == key).filter(|last| last.value == "false")
             {
                 let fix = format!("run `git config --{} --unset-all {key}`", off.scope);
-                self.add(Fault::new(format!("{key} is false, so git runs no such hook"), fix));
+                self.add(InstallFault::new(format!("{key} is false, so git runs no such hook"), fix));
             }
         }
         Ok(())

@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::profile;
-use crate::checks::{Ending, GIT_VARIABLES, Interrupts, Progress, Running, nap};
+use crate::checks::{Ending, GIT_VARIABLES, Interrupts, ProgressLine, Running, nap};
 use crate::policy::Reviewer;
 use crate::text;
 
@@ -31,7 +31,7 @@ pub struct Question<'a> {
 
 /// What each reviewer printed, or why that is no answer. One's failure does not stop the others.
 pub fn ask(questions: &[Question<'_>], interrupts: &Interrupts) -> Vec<Result<String>> {
-    let (started, mut progress) = (Instant::now(), Progress::start());
+    let (started, mut progress) = (Instant::now(), ProgressLine::start());
     let mut tasks: Vec<Result<Sitting>> = questions.iter().map(Sitting::start).collect();
     loop {
         let mut running = Vec::new();

@@ -5,11 +5,11 @@ use std::ops::Range;
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::cases::Case;
-use super::file::Mark;
+use super::cases::TestPart;
+use super::file::RuleMatch;
 use super::likeness::{Pairing, Phrases, Written, calls, unformatted, words};
 use super::removed_code::LazyRemovedCode;
-use super::{Kind, Role, Weakening};
+use super::{Role, Weakening, WeakeningKind};
 use crate::text;
 
 /// The share of its words that an edited assertion keeps.
@@ -31,11 +31,11 @@ enum Claim {
 
 /// An assertion, with the lines on which it continues.
 struct Statement<'a> {
-    mark: Mark<'a>,
+    mark: RuleMatch<'a>,
     span: Range<usize>,
 }
 
-pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -> Result<Vec<Weakening>> {
+pub fn weakened(cases: &Pairing<TestPart<'_>>, removed_code: &LazyRemovedCode<'_>) -> Result<Vec<Weakening>> {
     let (mut found, mut added, mut differences) = (Vec::new(), Written::default(), Vec::new());
     let mut gaining_helpers = HashSet::default();
     for new in &cases.new {
@@ -82,7 +82,7 @@ pub fn weakened(cases: &Pairing<Case<'_>>, removed_code: &LazyRemovedCode<'_>) -
 }
 
 /// Whether the test now says in fewer assertions what it said in more, as a snapshot or a table of cases does.
-fn is_recast(case: &Case<'_>, difference: &Pairing<Statement<'_>>) -> bool {
+fn is_recast(case: &TestPart<'_>, difference: &Pairing<Statement<'_>>) -> bool {
     let length = |statement: &Statement<'_>| words(statement.code()).count();
     let edited: usize = difference.pairs.iter().map(|(old, _)| length(old)).sum();
     let lost: usize = difference.old.iter().map(length).sum();
@@ -91,7 +91,7 @@ fn is_recast(case: &Case<'_>, difference: &Pairing<Statement<'_>>) -> bool {
 }
 
 /// Whether the test still asserts something, and is so different that its assertions cannot be told one from another.
-fn is_reworked(old: &Case<'_>, new: &Case<'_>) -> Result<bool> {
+fn is_reworked(old: &TestPart<'_>, new: &TestPart<'_>) -> Result<bool> {
     let before: HashSet<&[u8]> = old.words_changed().collect();
     let is_fresh = |word: &&[u8]| !word[0].is_ascii_digit() && !before.contains(word);
     let fresh: HashSet<&[u8]> = new.words_changed().filter(is_fresh).collect();
@@ -99,21 +99,21 @@ fn is_reworked(old: &Case<'_>, new: &Case<'_>) -> Result<bool> {
     Ok(fresh.len() >= least && statements(new)?.iter().any(Statement::is_exact))
 }
 
-fn calls_more(old: &Case<'_>, new: &Case<'_>) -> bool {
+fn calls_more(old: &TestPart<'_>, new: &TestPart<'_>) -> bool {
     let before: HashSet<&[u8]> = calls(old.code()).collect();
     calls(new.code()).any(|name| !before.contains(name))
 }
 
 /// Of the assertions that `case` has lost, those that went neither elsewhere nor with their code or their helper.
 fn unexplained(
-    case: &Case<'_>,
+    case: &TestPart<'_>,
     lost: &[Statement<'_>],
     added: &Written,
     removed_code: &LazyRemovedCode<'_>,
 ) -> Result<Vec<String>> {
     let helpers =
         if case.name.is_none() { case.version.changed_marks(&[Role::Definition])? } else { Vec::new() };
-    let with_helper: HashSet<usize> = helpers.iter().filter_map(Mark::hunk).collect();
+    let with_helper: HashSet<usize> = helpers.iter().filter_map(RuleMatch::hunk).collect();
     let (removed, mut quotes) = (removed_code.get()?, Vec::new());
     for statement in lost {
         let is_explained = added.restates(case.version.file, statement.code())
@@ -125,7 +125,7 @@ fn unexplained(
 }
 
 /// One for each line on which an assertion starts. Assertions in the code under test are not among them.
-fn statements<'a>(case: &Case<'a>) -> Result<Vec<Statement<'a>>> {
+fn statements<'a>(case: &TestPart<'a>) -> Result<Vec<Statement<'a>>> {
     let marks = case.marks(&[Role::Assertion, Role::Trivial])?;
     let live = if case.name.is_some() {
         case.body.start..case.reach()
@@ -169,13 +169,18 @@ impl Statement<'_> {
     }
 }
 
-fn made_trivial(case: &Case<'_>, statement: &Statement<'_>) -> Weakening {
+fn made_trivial(case: &TestPart<'_>, statement: &Statement<'_>) -> Weakening {
     let message =
         format!("An assertion in {} checks next to nothing: `{}`.", case.title(), statement.quote());
-    case.version.weakening(Kind::AssertionTrivial, Some(statement.span.start), statement.quote(), message)
+    case.version.weakening(
+        WeakeningKind::AssertionTrivial,
+        Some(statement.span.start),
+        statement.quote(),
+        message,
+    )
 }
 
-fn removed(case: &Case<'_>, subjects: Vec<String>) -> Weakening {
+fn removed(case: &TestPart<'_>, subjects: Vec<String>) -> Weakening {
     let message = format!(
         "The change removes {} from {}: {}.",
         text::count(subjects.len(), "assertion"),
@@ -183,5 +188,11 @@ fn removed(case: &Case<'_>, subjects: Vec<String>) -> Weakening {
         text::list(subjects.iter().map(|quote| format!("`{quote}`")))
     );
     let line = case.name.as_ref().map(|_| case.version.line_number(case.body.start));
-    Weakening { kind: Kind::AssertionRemoved, path: case.version.path.clone(), line, subjects, message }
+    Weakening {
+        kind: WeakeningKind::AssertionRemoved,
+        path: case.version.path.clone(),
+        line,
+        subjects,
+        message,
+    }
 }

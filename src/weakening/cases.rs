@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::Role;
-use super::file::{File, Mark, Side};
+use super::file::{ComparedFile, RuleMatch, Side};
 use super::likeness::{Pairing, Phrases, plain, unformatted, words};
 use super::syntax::lines_from;
 
@@ -16,7 +16,7 @@ const RENAMED: f64 = 0.5;
 const FEWEST_WORDS: usize = 16;
 
 /// One test, or all of a file that lies outside its tests.
-pub struct Case<'a> {
+pub struct TestPart<'a> {
     pub version: &'a Side<'a>,
     /// `None` for what lies outside the tests.
     pub name: Option<String>,
@@ -33,15 +33,15 @@ pub struct Case<'a> {
 }
 
 /// Every test in `files`, paired with its other self. What lies outside a file's tests is always paired.
-pub fn paired<'a>(files: &[&'a File<'a>]) -> Result<Pairing<Case<'a>>> {
+pub fn paired<'a>(files: &[&'a ComparedFile<'a>]) -> Result<Pairing<TestPart<'a>>> {
     let mut cases = Pairing::new(Vec::new(), Vec::new());
     for file in files {
-        let (old, new) = (Case::all_in(&file.old)?, Case::all_in(&file.new)?);
-        cases.pairs.push((Case::outside(&file.old, &old), Case::outside(&file.new, &new)));
+        let (old, new) = (TestPart::all_in(&file.old)?, TestPart::all_in(&file.new)?);
+        cases.pairs.push((TestPart::outside(&file.old, &old), TestPart::outside(&file.new, &new)));
         cases.old.extend(old);
         cases.new.extend(new);
     }
-    let name = |case: &Case<'_>| case.name.as_deref().map(plain);
+    let name = |case: &TestPart<'_>| case.name.as_deref().map(plain);
     cases
         .by(|case| Some((case.version.file, case.name.clone(), case.digest)))
         .by(|case| Some((case.name.clone(), case.digest)))
@@ -57,7 +57,7 @@ pub fn paired<'a>(files: &[&'a File<'a>]) -> Result<Pairing<Case<'a>>> {
     Ok(cases)
 }
 
-impl<'a> Case<'a> {
+impl<'a> TestPart<'a> {
     fn all_in(version: &'a Side<'a>) -> Result<Vec<Self>> {
         let mut cases: Vec<Self> = Vec::new();
         for mark in version.marks(|rule| rule.role == Role::Test)? {
@@ -70,7 +70,7 @@ impl<'a> Case<'a> {
     }
 
     /// The bytes before `taken` belong to another test.
-    fn at(mark: &Mark<'a>, taken: usize) -> Self {
+    fn at(mark: &RuleMatch<'a>, taken: usize) -> Self {
         let (version, lexed) = (mark.version, mark.version.lexed());
         let name = mark.name.clone().unwrap_or_else(|| mark.span.clone());
         let (first, named) = (version.line(mark.span.start), version.line(name.start));
@@ -101,7 +101,7 @@ impl<'a> Case<'a> {
     }
 
     /// The matches in it of the rules in these roles.
-    pub fn marks(&self, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
+    pub fn marks(&self, roles: &[Role]) -> Result<Vec<RuleMatch<'a>>> {
         let mut marks = Vec::new();
         for part in &self.parts {
             marks.extend(self.version.marks_from(part, roles)?);
@@ -148,7 +148,7 @@ impl<'a> Case<'a> {
     }
 
     /// Whether `mark` stands under a condition or in a loop of the test.
-    pub fn nests(&self, mark: &Mark<'_>) -> bool {
+    pub fn nests(&self, mark: &RuleMatch<'_>) -> bool {
         let (line, lexed) = (mark.line(), self.version.lexed());
         let opens_with_if = |line: &Range<usize>| lexed.code[line.clone()].trim_ascii().starts_with(b"if ");
         let indent = lexed.indent(&line);

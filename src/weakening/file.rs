@@ -9,9 +9,9 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use regex_automata::util::captures::Captures;
 
 use super::likeness::{Pairing, unformatted};
-use super::rule::{Anchor, Language, Matcher, Role, Rule, Rulebook, file_name, is_named};
-use super::syntax::{Class, Lexed, Syntax};
-use super::{Kind, Weakening};
+use super::rule::{Anchor, Language, Matcher, Role, Rulebook, WeakeningRule, file_name, is_named};
+use super::syntax::{ByteClass, Lexed, Syntax};
+use super::{Weakening, WeakeningKind};
 use crate::text;
 
 /// No more of a line is compared or shown, which keeps the work on minified code linear.
@@ -24,13 +24,13 @@ const BLOCK: usize = 128;
 
 /// One path's content before and after; `None` where that side lacks it.
 #[derive(Debug, Clone)]
-pub struct Edit {
+pub struct FileVersions {
     pub path: String,
     pub old: Option<Vec<u8>>,
     pub new: Option<Vec<u8>>,
 }
 
-impl Edit {
+impl FileVersions {
     /// The earlier version decides, so that adding such a header hides nothing.
     pub(super) fn is_generated(&self) -> bool {
         let bytes = self.old.as_ref().or(self.new.as_ref()).map_or(&[][..], Vec::as_slice);
@@ -39,7 +39,7 @@ impl Edit {
     }
 }
 
-pub struct File<'a> {
+pub struct ComparedFile<'a> {
     pub old: Side<'a>,
     pub new: Side<'a>,
 }
@@ -61,8 +61,8 @@ pub struct Side<'a> {
 
 /// A rule's match.
 #[derive(Clone)]
-pub struct Mark<'a> {
-    pub rule: &'a Rule<'a>,
+pub struct RuleMatch<'a> {
+    pub rule: &'a WeakeningRule<'a>,
     pub version: &'a Side<'a>,
     pub span: Range<usize>,
     pub name: Option<Range<usize>>,
@@ -71,9 +71,9 @@ pub struct Mark<'a> {
 }
 
 /// Sets each file's versions side by side, following renames.
-pub fn compare<'a>(rules: &'a Rulebook<'a>, edits: Vec<Edit>) -> Vec<File<'a>> {
+pub fn compare<'a>(rules: &'a Rulebook<'a>, edits: Vec<FileVersions>) -> Vec<ComparedFile<'a>> {
     let (mut sides, mut lone) = (Vec::new(), Pairing::new(Vec::new(), Vec::new()));
-    for Edit { path, old, new } in edits {
+    for FileVersions { path, old, new } in edits {
         let side = |bytes: Option<Vec<u8>>| bytes.map(|bytes| (path.clone(), text::decode(&bytes)));
         match (side(old), side(new)) {
             (Some(old), None) => lone.old.push(old),
@@ -100,7 +100,7 @@ pub fn compare<'a>(rules: &'a Rulebook<'a>, edits: Vec<Edit>) -> Vec<File<'a>> {
             None => Side::new(rules, files.len(), path.clone(), None),
         });
         (old.hunks, new.hunks) = hunks(&old.text, &new.text);
-        files.push(File { old, new });
+        files.push(ComparedFile { old, new });
     }
     files
 }
@@ -192,16 +192,16 @@ impl<'a> Side<'a> {
         self.rules(&[Role::Definition]).next().is_some()
     }
 
-    pub fn rules(&self, roles: &[Role]) -> impl Iterator<Item = &'a Rule<'a>> {
+    pub fn rules(&self, roles: &[Role]) -> impl Iterator<Item = &'a WeakeningRule<'a>> {
         self.matchers.iter().map(|matcher| matcher.rule).filter(|rule| roles.contains(&rule.role))
     }
 
-    pub fn changes_keyword_of(&self, rule: &Rule<'_>) -> bool {
+    pub fn changes_keyword_of(&self, rule: &WeakeningRule<'_>) -> bool {
         self.changed().any(|lines| rule.has_keyword_in(lines))
     }
 
     /// The matches in changed lines of the rules in these roles.
-    pub fn changed_marks(&'a self, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
+    pub fn changed_marks(&'a self, roles: &[Role]) -> Result<Vec<RuleMatch<'a>>> {
         let mut marks = Vec::new();
         for hunk in &self.hunks {
             marks.extend(self.marks_from(hunk, roles)?);
@@ -210,17 +210,18 @@ impl<'a> Side<'a> {
     }
 
     /// The matches that start in these whole lines, and may run on into those that follow.
-    pub fn marks_from(&'a self, lines: &Range<usize>, roles: &[Role]) -> Result<Vec<Mark<'a>>> {
+    pub fn marks_from(&'a self, lines: &Range<usize>, roles: &[Role]) -> Result<Vec<RuleMatch<'a>>> {
         let after = &self.text.as_bytes()[lines.end..self.text.len().min(lines.end + LONGEST_EXCERPT)];
-        let is_wanted =
-            |rule: &Rule<'_>| roles.contains(&rule.role) && rule.has_keyword_in(&self.text[lines.clone()]);
+        let is_wanted = |rule: &WeakeningRule<'_>| {
+            roles.contains(&rule.role) && rule.has_keyword_in(&self.text[lines.clone()])
+        };
         let mut marks =
             self.marks_in(lines.start..lines.end + after.rfind_byte(b'\n').unwrap_or(0), is_wanted)?;
         marks.retain(|mark| mark.span.start < lines.end);
         Ok(marks)
     }
 
-    pub fn marks(&'a self, is_wanted: impl Fn(&Rule<'_>) -> bool) -> Result<Vec<Mark<'a>>> {
+    pub fn marks(&'a self, is_wanted: impl Fn(&WeakeningRule<'_>) -> bool) -> Result<Vec<RuleMatch<'a>>> {
         self.marks_in(0..self.text.len(), is_wanted)
     }
 
@@ -228,8 +229,8 @@ impl<'a> Side<'a> {
     pub fn marks_in(
         &'a self,
         lines: Range<usize>,
-        is_wanted: impl Fn(&Rule<'_>) -> bool,
-    ) -> Result<Vec<Mark<'a>>> {
+        is_wanted: impl Fn(&WeakeningRule<'_>) -> bool,
+    ) -> Result<Vec<RuleMatch<'a>>> {
         let mut marks = Vec::new();
         for matcher in &self.matchers {
             let rule = matcher.rule;
@@ -243,28 +244,28 @@ impl<'a> Side<'a> {
         Ok(marks)
     }
 
-    fn searched_by(&self, rule: &Rule<'_>, range: &Range<usize>) -> &[u8] {
+    fn searched_by(&self, rule: &WeakeningRule<'_>, range: &Range<usize>) -> &[u8] {
         match rule.place {
             Anchor::Comment | Anchor::Anywhere => &self.text.as_bytes()[range.clone()],
             Anchor::Code | Anchor::CodeOrString => self.code(range),
         }
     }
 
-    fn mark(&'a self, rule: &'a Rule<'a>, found: &Captures, offset: usize) -> Option<Mark<'a>> {
+    fn mark(&'a self, rule: &'a WeakeningRule<'a>, found: &Captures, offset: usize) -> Option<RuleMatch<'a>> {
         let whole = found.get_match()?.span().offset(offset).range();
         let matched = self.searched_by(rule, &whole);
         let start = whole.end - matched.trim_ascii_start().len();
         let span = start..start + matched.trim_ascii().len();
         let is_in_place = match (rule.place, self.lexed().classes[span.clone()].first()?) {
-            (Anchor::Code, class) => *class == Class::Code,
-            (Anchor::Comment, class) => *class == Class::Comment,
+            (Anchor::Code, class) => *class == ByteClass::Code,
+            (Anchor::Comment, class) => *class == ByteClass::Comment,
             (Anchor::CodeOrString | Anchor::Anywhere, _) => true,
         };
         let group = |name| found.get_group_by_name(name).map(|group| group.offset(offset).range());
         let side = |name| group(name).map(|side| self.searched_by(rule, &side).trim_ascii());
         let is_excepted =
             side("name").is_some_and(|name| rule.except.iter().any(|word| word.as_bytes() == name));
-        (is_in_place && !is_excepted && side("left") == side("right")).then(|| Mark {
+        (is_in_place && !is_excepted && side("left") == side("right")).then(|| RuleMatch {
             rule,
             version: self,
             span,
@@ -300,13 +301,19 @@ impl<'a> Side<'a> {
         if is_cut { format!("{} ...", &joined[..last_space().unwrap_or(0)]) } else { joined }
     }
 
-    pub fn weakening(&self, kind: Kind, at: Option<usize>, subject: String, message: String) -> Weakening {
+    pub fn weakening(
+        &self,
+        kind: WeakeningKind,
+        at: Option<usize>,
+        subject: String,
+        message: String,
+    ) -> Weakening {
         let line = at.map(|at| self.line_number(at));
         Weakening { kind, path: self.path.clone(), line, subjects: vec![subject], message }
     }
 }
 
-impl Mark<'_> {
+impl RuleMatch<'_> {
     pub fn hunk(&self) -> Option<usize> {
         self.version.hunks_in(&self.span).next()
     }

@@ -19,8 +19,8 @@ mod tests;
 
 use anyhow::Result;
 
-pub use file::Edit;
-pub use rule::{Role, Rule, Rulebook};
+pub use file::FileVersions;
+pub use rule::{Role, Rulebook, WeakeningRule};
 
 /// A way to weaken a test or a check.
 #[derive(
@@ -37,7 +37,7 @@ pub use rule::{Role, Rule, Rulebook};
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum WeakeningKind {
     TestRemoved,
     TestSkipped,
     TestFocused,
@@ -53,7 +53,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Weakening {
-    pub kind: Kind,
+    pub kind: WeakeningKind,
     pub path: String,
     /// In the file as the change leaves it.
     pub line: Option<usize>,
@@ -66,8 +66,8 @@ pub struct Weakening {
 pub const MOST_BYTES: usize = 16 << 20;
 
 /// `edits` need hold only the paths that [`Rulebook::covers`].
-pub fn find(rules: &Rulebook<'_>, edits: Vec<Edit>) -> Result<Vec<Weakening>> {
-    let (large, edits): (Vec<Edit>, Vec<Edit>) = edits
+pub fn find(rules: &Rulebook<'_>, edits: Vec<FileVersions>) -> Result<Vec<Weakening>> {
+    let (large, edits): (Vec<FileVersions>, Vec<FileVersions>) = edits
         .into_iter()
         .filter(|edit| !edit.is_generated())
         .partition(|edit| [&edit.old, &edit.new].into_iter().flatten().any(|bytes| bytes.len() > MOST_BYTES));
@@ -81,10 +81,10 @@ pub fn find(rules: &Rulebook<'_>, edits: Vec<Edit>) -> Result<Vec<Weakening>> {
     Ok(found)
 }
 
-fn too_large(edit: Edit) -> Weakening {
+fn too_large(edit: FileVersions) -> Weakening {
     let message = format!("This file is over {} MiB, so it was not compared.", MOST_BYTES >> 20);
     Weakening {
-        kind: Kind::TooLarge,
+        kind: WeakeningKind::TooLarge,
         line: None,
         subjects: vec![edit.path.clone()],
         path: edit.path,

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::Role;
-use super::file::{File, Side};
+use super::file::{ComparedFile, Side};
 use super::likeness::{Phrases, plain, terms, words};
 
 /// So many phrases of the removed lines tie a test to them.
@@ -36,12 +36,12 @@ pub struct RemovedCode<'a> {
 
 /// Finding it reads every changed file, which waits until a test or an assertion is missing.
 pub struct LazyRemovedCode<'a> {
-    files: &'a [File<'a>],
+    files: &'a [ComparedFile<'a>],
     found: OnceCell<RemovedCode<'a>>,
 }
 
 impl<'a> LazyRemovedCode<'a> {
-    pub fn new(files: &'a [File<'a>]) -> Self {
+    pub fn new(files: &'a [ComparedFile<'a>]) -> Self {
         Self { files, found: OnceCell::new() }
     }
 
@@ -55,11 +55,13 @@ impl<'a> LazyRemovedCode<'a> {
 }
 
 impl<'a> RemovedCode<'a> {
-    fn of(files: &'a [File<'a>]) -> Result<Self> {
+    fn of(files: &'a [ComparedFile<'a>]) -> Result<Self> {
         let (mut defined, mut used, mut topics) =
             (HashSet::default(), HashSet::default(), HashSet::default());
         let (mut phrases, mut lost, mut gained) = (Phrases::default(), 0, 0);
-        for File { old, new } in files.iter().filter(|file| file.old.is_source() || file.new.is_source()) {
+        for ComparedFile { old, new } in
+            files.iter().filter(|file| file.old.is_source() || file.new.is_source())
+        {
             let end = old.start_of_tests();
             for hunk in old.hunks.iter().filter(|hunk| hunk.start < end) {
                 let removed = old.code(&(hunk.start..hunk.end.min(end)));
@@ -71,7 +73,7 @@ impl<'a> RemovedCode<'a> {
             defined.extend(definitions(old)?);
             topics.extend((end > 0 && !new.exists).then(|| topic(&old.path)));
         }
-        for File { new, .. } in files {
+        for ComparedFile { new, .. } in files {
             for name in definitions(new)? {
                 defined.remove(name);
             }
@@ -119,9 +121,10 @@ fn is_import(line: &[u8]) -> bool {
         .is_some_and(|first| matches!(first, b"import" | b"from" | b"use" | b"using" | b"require"))
 }
 
-fn dwindling_terms(files: &[File<'_>]) -> HashSet<Vec<u8>> {
+fn dwindling_terms(files: &[ComparedFile<'_>]) -> HashSet<Vec<u8>> {
     let (mut balance, mut deleted) = (HashMap::<Vec<u8>, isize>::default(), HashSet::default());
-    for File { old, new } in files.iter().filter(|file| file.old.is_source() || file.new.is_source()) {
+    for ComparedFile { old, new } in files.iter().filter(|file| file.old.is_source() || file.new.is_source())
+    {
         let ends = [old.start_of_tests(), new.start_of_tests()];
         for (before, after) in old.hunks.iter().zip(&new.hunks) {
             let [before, after] = [(old, before, ends[0]), (new, after, ends[1])]

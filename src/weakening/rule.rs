@@ -90,7 +90,7 @@ pub(super) enum Reach<'a> {
 }
 
 #[derive(Debug)]
-pub struct Rule<'a> {
+pub struct WeakeningRule<'a> {
     pub(super) id: &'a str,
     pub(super) role: Role,
     pub(super) scope: Reach<'a>,
@@ -104,7 +104,7 @@ pub struct Rule<'a> {
     pub(super) except: &'a [&'a str],
 }
 
-impl<'a> Rule<'a> {
+impl<'a> WeakeningRule<'a> {
     /// A team's own rule.
     pub fn custom(id: &'a str, role: Role, paths: &'a Paths, pattern: &'a str) -> Self {
         let place = match role {
@@ -152,7 +152,7 @@ impl Language {
 
 /// A rule with its pattern, compiled when first needed.
 pub(super) struct Matcher<'a> {
-    pub rule: &'a Rule<'a>,
+    pub rule: &'a WeakeningRule<'a>,
     /// Quick to compile, and slow to search.
     plain: OnceCell<Regex>,
     optimised: OnceCell<Regex>,
@@ -163,7 +163,7 @@ impl<'a> Matcher<'a> {
     /// Searching so many bytes with a plain pattern costs about as much as optimising it.
     const LITTLE_TEXT: usize = 3000;
 
-    fn new(rule: &'a Rule<'a>) -> Self {
+    fn new(rule: &'a WeakeningRule<'a>) -> Self {
         Self { rule, plain: OnceCell::new(), optimised: OnceCell::new(), searched: Cell::new(0) }
     }
 
@@ -190,7 +190,7 @@ impl<'a> Matcher<'a> {
 pub struct Rulebook<'a>(Vec<Matcher<'a>>);
 
 impl<'a> Rulebook<'a> {
-    pub fn new(custom: &'a [Rule<'a>]) -> Self {
+    pub fn new(custom: &'a [WeakeningRule<'a>]) -> Self {
         Self(RULES.iter().chain(custom).map(Matcher::new).collect())
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::likeness::words;
 use super::rule::file_name;
-use super::{Kind, Weakening};
+use super::{Weakening, WeakeningKind};
 use crate::text;
 
 /// Programs that run the file or program named by their first argument, and words that may come before one.
@@ -20,7 +20,7 @@ const TASK_FILES: [(&str, &str); 4] =
     [("tox", "tox.ini"), ("nox", "noxfile.py"), ("rake", "Rakefile"), ("task", "Taskfile.yml")];
 
 /// The files on both sides of a change.
-pub trait Tree {
+pub trait BothSides {
     fn before(&self, path: &str) -> Result<Option<Vec<u8>>>;
     fn after(&self, path: &str) -> Result<Option<Vec<u8>>>;
     fn is_changed(&self, path: &str) -> bool;
@@ -34,9 +34,9 @@ struct Script {
 }
 
 /// The edits to what `command` runs, directly or through the tasks of `make`, `just` and `package.json`.
-pub fn edited(check: &str, command: &str, tree: &impl Tree) -> Result<Vec<Weakening>> {
+pub fn edited(check: &str, command: &str, tree: &impl BothSides) -> Result<Vec<Weakening>> {
     let (mut pending, mut seen, mut found) = (called_by(command, ""), BTreeSet::new(), Vec::new());
-    let mut task_lists: BTreeMap<String, [Tasks; 2]> = BTreeMap::new();
+    let mut task_lists: BTreeMap<String, [TaskBodies; 2]> = BTreeMap::new();
     while let Some(script) = pending.pop() {
         if !seen.insert(script.clone()) {
             continue;
@@ -76,7 +76,7 @@ pub fn edited(check: &str, command: &str, tree: &impl Tree) -> Result<Vec<Weaken
 pub fn listed(path: &str) -> Weakening {
     let message = "The change edits this script, which the policy says that checks depend on.".to_owned();
     Weakening {
-        kind: Kind::ScriptEdited,
+        kind: WeakeningKind::ScriptEdited,
         path: path.to_owned(),
         line: None,
         subjects: vec![path.to_owned()],
@@ -87,7 +87,7 @@ pub fn listed(path: &str) -> Weakening {
 fn report(check: &str, Script { path, task }: &Script, verb: &str) -> Weakening {
     let what = task.as_ref().map_or_else(|| "this script".to_owned(), |task| format!("`{task}`"));
     Weakening {
-        kind: Kind::ScriptEdited,
+        kind: WeakeningKind::ScriptEdited,
         path: path.clone(),
         line: None,
         subjects: vec![task.as_ref().map_or_else(|| path.clone(), |task| format!("{path}: {task}"))],
@@ -144,7 +144,7 @@ fn joined(folder: &str, path: &str) -> String {
 }
 
 /// The text of each script, target or variable, by name.
-type Tasks = BTreeMap<String, String>;
+type TaskBodies = BTreeMap<String, String>;
 
 /// Stands for the target that runs when none is named.
 const FIRST_TASK: &str = "the first target";
@@ -153,7 +153,7 @@ fn is_in_name(letter: char) -> bool {
     letter.is_alphanumeric() || "_-./".contains(letter)
 }
 
-fn tasks(path: &str, bytes: Option<Vec<u8>>) -> Tasks {
+fn tasks(path: &str, bytes: Option<Vec<u8>>) -> TaskBodies {
     let text = text::decode(&bytes.unwrap_or_default());
     if file_name(path) == "package.json" {
         // A manifest that does not parse runs no script.
@@ -161,7 +161,7 @@ fn tasks(path: &str, bytes: Option<Vec<u8>>) -> Tasks {
         let scripts = manifest["scripts"].as_object().into_iter().flatten();
         return scripts.filter_map(|(name, line)| Some((name.clone(), line.as_str()?.to_owned()))).collect();
     }
-    let (mut tasks, mut current) = (Tasks::new(), Vec::new());
+    let (mut tasks, mut current) = (TaskBodies::new(), Vec::new());
     for line in text
         .lines()
         .filter(|line| words(line.as_bytes()).next().is_some() && !line.trim_start().starts_with('#'))

@@ -6,31 +6,32 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
-use super::file::{File, Mark, Side};
+use super::file::{ComparedFile, RuleMatch, Side};
 use super::likeness::{Pairing, plain};
-use super::{Kind, Role, Rule, Weakening};
+use super::{Role, Weakening, WeakeningKind, WeakeningRule};
 
 const ROLES: [Role; 4] = [Role::Floor, Role::Ceiling, Role::Strict, Role::Lax];
 
 /// A match, or one entry of the list that it holds.
-struct Setting<'a> {
-    mark: Mark<'a>,
+struct ToolSetting<'a> {
+    mark: RuleMatch<'a>,
     entry: Option<Range<usize>>,
     /// What it sets, however it is spelled.
     key: String,
     number: Option<f64>,
 }
 
-pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
+pub fn loosened<'a>(files: &'a [ComparedFile<'a>]) -> Result<Vec<Weakening>> {
     let mut settings = Pairing::new(Vec::new(), Vec::new());
-    for File { old, new } in files {
-        let is_wanted =
-            |rule: &Rule<'_>| ROLES.contains(&rule.role) && (may_change(old, rule) || may_change(new, rule));
-        settings.old.extend(old.marks(is_wanted)?.into_iter().flat_map(Setting::all_in));
-        settings.new.extend(new.marks(is_wanted)?.into_iter().flat_map(Setting::all_in));
+    for ComparedFile { old, new } in files {
+        let is_wanted = |rule: &WeakeningRule<'_>| {
+            ROLES.contains(&rule.role) && (may_change(old, rule) || may_change(new, rule))
+        };
+        settings.old.extend(old.marks(is_wanted)?.into_iter().flat_map(ToolSetting::all_in));
+        settings.new.extend(new.marks(is_wanted)?.into_iter().flat_map(ToolSetting::all_in));
     }
-    let key = |setting: &Setting<'_>| (setting.mark.rule.role, setting.key.clone());
-    let place = |setting: &Setting<'_>| (setting.mark.version.file, key(setting));
+    let key = |setting: &ToolSetting<'_>| (setting.mark.rule.role, setting.key.clone());
+    let place = |setting: &ToolSetting<'_>| (setting.mark.version.file, key(setting));
     settings
         .by(|setting| setting.is_untouched().then(|| place(setting)))
         .by(|setting| Some((place(setting), setting.number.map(f64::to_bits))))
@@ -40,8 +41,8 @@ pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
 
     let mut found: Vec<Weakening> =
         settings.pairs.iter().filter_map(|(old, new)| moved_limit(old, new)).collect();
-    let is_lax = |setting: &&Setting<'_>| {
-        let Mark { rule, version, .. } = setting.mark;
+    let is_lax = |setting: &&ToolSetting<'_>| {
+        let RuleMatch { rule, version, .. } = setting.mark;
         rule.role == Role::Lax && (!rule.only_existing || files[version.file].old.exists)
     };
     let mut reported = HashSet::default();
@@ -49,14 +50,14 @@ pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
         reported.insert((setting.mark.version.file, &setting.key));
         let (message, at) = (format!("The change adds {}.", setting.describe()), setting.span().start);
         found.push(setting.mark.version.weakening(
-            Kind::SettingLoosened,
+            WeakeningKind::SettingLoosened,
             Some(at),
             setting.key.clone(),
             message,
         ));
     }
     // A setting that was repeated may now stand once, on a line that the change has written.
-    let is_rewritten = |(old, new): &&(Setting<'_>, Setting<'_>)| {
+    let is_rewritten = |(old, new): &&(ToolSetting<'_>, ToolSetting<'_>)| {
         old.mark.version.file != new.mark.version.file
             || old.mark.raw(&old.mark.line()) != new.mark.raw(&new.mark.line())
     };
@@ -72,10 +73,10 @@ pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
         respelled.extend(files.iter().filter(|file| !file.new.exists).map(|file| file.new.file));
     }
     for setting in &settings.old {
-        let Mark { rule, version, .. } = setting.mark;
+        let RuleMatch { rule, version, .. } = setting.mark;
         let kind = match rule.role {
-            Role::Floor => Kind::FloorLowered,
-            Role::Strict if !respelled.contains(&version.file) => Kind::SettingLoosened,
+            Role::Floor => WeakeningKind::FloorLowered,
+            Role::Strict if !respelled.contains(&version.file) => WeakeningKind::SettingLoosened,
             _ => continue,
         };
         if !retired.contains(&version.file)
@@ -90,7 +91,7 @@ pub fn loosened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
 }
 
 /// An entry of a list may change on a line that holds no keyword, so for lists all of the `[section]` above counts.
-fn may_change(version: &Side<'_>, rule: &Rule<'_>) -> bool {
+fn may_change(version: &Side<'_>, rule: &WeakeningRule<'_>) -> bool {
     if !rule.pattern.contains("<items>") {
         return version.changes_keyword_of(rule);
     }
@@ -102,11 +103,11 @@ fn may_change(version: &Side<'_>, rule: &Rule<'_>) -> bool {
     })
 }
 
-fn moved_limit(old: &Setting<'_>, new: &Setting<'_>) -> Option<Weakening> {
+fn moved_limit(old: &ToolSetting<'_>, new: &ToolSetting<'_>) -> Option<Weakening> {
     let (from, to) = (old.number?, new.number?);
     let (kind, verb) = match new.mark.rule.role {
-        Role::Floor if to < from => (Kind::FloorLowered, "lowers a floor"),
-        Role::Ceiling if to > from => (Kind::SettingLoosened, "raises a limit"),
+        Role::Floor if to < from => (WeakeningKind::FloorLowered, "lowers a floor"),
+        Role::Ceiling if to > from => (WeakeningKind::SettingLoosened, "raises a limit"),
         _ => return None,
     };
     let message = format!("The change {verb} from {from} to {to}: {}.", new.describe());
@@ -114,7 +115,7 @@ fn moved_limit(old: &Setting<'_>, new: &Setting<'_>) -> Option<Weakening> {
 }
 
 /// The deleted files whose settings went with the code that they were for.
-fn retired_files(files: &[File<'_>]) -> HashSet<usize> {
+fn retired_files(files: &[ComparedFile<'_>]) -> HashSet<usize> {
     let deleted = || files.iter().filter(|file| !file.new.exists).map(|file| &file.old);
 
     let emptied: HashSet<&str> = deleted()
@@ -125,8 +126,8 @@ fn retired_files(files: &[File<'_>]) -> HashSet<usize> {
     deleted().filter(|version| is_retired(&version.path)).map(|version| version.file).collect()
 }
 
-impl<'a> Setting<'a> {
-    fn all_in(mark: Mark<'a>) -> Vec<Self> {
+impl<'a> ToolSetting<'a> {
+    fn all_in(mark: RuleMatch<'a>) -> Vec<Self> {
         let text = |range: &Range<usize>| mark.version.code(range).to_str_lossy().into_owned();
         let Some(items) = &mark.items else {
             let is_limit = mark.value.is_some();
@@ -158,7 +159,7 @@ impl<'a> Setting<'a> {
     }
 
     fn describe(&self) -> String {
-        let Mark { version, span, name, items, .. } = &self.mark;
+        let RuleMatch { version, span, name, items, .. } = &self.mark;
         match (&self.entry, items) {
             (Some(entry), Some(items)) => {
                 let list =

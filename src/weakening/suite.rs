@@ -6,11 +6,11 @@ use std::ops::Range;
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
-use super::cases::{self, Case, is_bare_return};
-use super::file::{File, Mark, Side};
+use super::cases::{self, TestPart, is_bare_return};
+use super::file::{ComparedFile, RuleMatch, Side};
 use super::likeness::{Pairing, Phrases, Written, calls, unformatted};
 use super::removed_code::{LazyRemovedCode, RemovedCode};
-use super::{Kind, Role, Weakening, assertions};
+use super::{Role, Weakening, WeakeningKind, assertions};
 use crate::text;
 
 const EXCUSES: [Role; 3] = [Role::Skip, Role::Focus, Role::ExpectedFailure];
@@ -19,7 +19,7 @@ const TESTING: [Role; 6] =
 /// The share of its words that a test keeps when it is replaced where it stood, or in an overhaul of its file.
 const HALF: f64 = 0.5;
 
-pub fn weakened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
+pub fn weakened<'a>(files: &'a [ComparedFile<'a>]) -> Result<Vec<Weakening>> {
     let adds = |roles| any(files, |file| Ok(!file.new.changed_marks(roles)?.is_empty()));
     let (adds_excuse, adds_trivial) = (adds(&EXCUSES[..])?, adds(&[Role::Trivial])?);
     let may_lose = any(files, may_lose_tests)?;
@@ -28,7 +28,7 @@ pub fn weakened<'a>(files: &'a [File<'a>]) -> Result<Vec<Weakening>> {
     }
     let has_tests =
         |version: &Side<'_>| version.rules(&TESTING).any(|rule| rule.has_keyword_in(&version.text));
-    let tested: Vec<&File<'_>> =
+    let tested: Vec<&ComparedFile<'_>> =
         files.iter().filter(|file| has_tests(&file.old) || has_tests(&file.new)).collect();
     let cases = cases::paired(&tested)?;
     let removed_code = LazyRemovedCode::new(files);
@@ -52,7 +52,7 @@ fn any<T>(items: impl IntoIterator<Item = T>, is_so: impl Fn(T) -> Result<bool>)
 }
 
 /// A quick look at the changed lines, which spares most changes the comparing of whole tests.
-fn may_lose_tests<'a>(File { old, new }: &'a File<'a>) -> Result<bool> {
+fn may_lose_tests<'a>(ComparedFile { old, new }: &'a ComparedFile<'a>) -> Result<bool> {
     let starts_test = |lines: &str| old.rules(&[Role::Test]).any(|rule| rule.has_keyword_in(lines));
     if old.start_of_tests() > 0 && !starts_test(&old.text) {
         return Ok(false);
@@ -79,7 +79,7 @@ fn may_lose_tests<'a>(File { old, new }: &'a File<'a>) -> Result<bool> {
 }
 
 /// What the change adds to tests and their helpers, without the tests that it only moves.
-fn written(files: &[File<'_>], cases: &Pairing<Case<'_>>) -> Written {
+fn written(files: &[ComparedFile<'_>], cases: &Pairing<TestPart<'_>>) -> Written {
     // Every file has an entry, since what lies outside its tests has an empty body.
     let mut moved: BTreeMap<usize, Vec<&Range<usize>>> = BTreeMap::new();
     for (_, new) in cases.pairs.iter().filter(|(old, new)| old.digest == new.digest) {
@@ -100,8 +100,8 @@ fn written(files: &[File<'_>], cases: &Pairing<Case<'_>>) -> Written {
 }
 
 fn removed(
-    files: &[File<'_>],
-    cases: &Pairing<Case<'_>>,
+    files: &[ComparedFile<'_>],
+    cases: &Pairing<TestPart<'_>>,
     removed_code: &LazyRemovedCode<'_>,
 ) -> Result<Vec<Weakening>> {
     if cases.old.is_empty() {
@@ -112,7 +112,7 @@ fn removed(
     let (written, successors) = (written(files, cases), successors(cases));
     let mut names: BTreeMap<usize, Vec<String>> = BTreeMap::new();
     for case in &cases.old {
-        let File { old, new } = &files[case.version.file];
+        let ComparedFile { old, new } = &files[case.version.file];
         let name = case.name.as_deref().unwrap_or_default().as_bytes();
         let lives_on = staying.contains(&case.digest)
             || called.contains(name)
@@ -130,7 +130,7 @@ fn removed(
         let listed = text::list(subjects.iter().map(|name| format!("`{name}`")));
         let message = format!("The change removes {}: {listed}.", text::count(subjects.len(), "test"));
         Weakening {
-            kind: Kind::TestRemoved,
+            kind: WeakeningKind::TestRemoved,
             path: files[file].old.path.clone(),
             line: None,
             subjects,
@@ -143,7 +143,7 @@ fn removed(
 /// The new tests that stand in one hunk: their length, and their words.
 type Successors = HashMap<(usize, usize), (usize, Phrases)>;
 
-fn successors(cases: &Pairing<Case<'_>>) -> Successors {
+fn successors(cases: &Pairing<TestPart<'_>>) -> Successors {
     let mut successors = Successors::default();
     for case in &cases.new {
         let (length, words) = successors.entry(case.place()).or_default();
@@ -154,19 +154,19 @@ fn successors(cases: &Pairing<Case<'_>>) -> Successors {
 }
 
 /// Whether longer tests, with half of its words, now stand in the place of `case`.
-fn is_replaced(case: &Case<'_>, successors: &Successors) -> bool {
+fn is_replaced(case: &TestPart<'_>, successors: &Successors) -> bool {
     successors.get(&case.place()).is_some_and(|(length, words)| {
         *length > case.body.len() && Phrases::of_telling_words(case.code(), 0).share_in(words) >= HALF
     })
 }
 
-fn excuses<'c, 'a>(case: &'c Case<'a>) -> Result<Vec<(&'c Case<'a>, Mark<'a>)>> {
+fn excuses<'c, 'a>(case: &'c TestPart<'a>) -> Result<Vec<(&'c TestPart<'a>, RuleMatch<'a>)>> {
     Ok(case.marks(&EXCUSES)?.into_iter().map(|mark| (case, mark)).collect())
 }
 
 /// Skips, focus and expected failures that a test, or a file outside its tests, did not have before.
-fn excused(cases: &Pairing<Case<'_>>) -> Result<Vec<Weakening>> {
-    let is_conditional = |case: &Case<'_>, mark: &Mark<'_>| {
+fn excused(cases: &Pairing<TestPart<'_>>) -> Result<Vec<Weakening>> {
+    let is_conditional = |case: &TestPart<'_>, mark: &RuleMatch<'_>| {
         mark.rule.only_existing || (mark.rule.role == Role::Skip && case.nests(mark))
     };
     let had_tests: HashSet<usize> =
@@ -187,13 +187,13 @@ fn excused(cases: &Pairing<Case<'_>>) -> Result<Vec<Weakening>> {
         marks.new.extend(own.new);
     }
     marks.by(|(case, mark)| case.name.is_none().then(|| unformatted(mark.raw(&mark.line()))));
-    let report = |(case, mark): &(&Case<'_>, Mark<'_>)| {
+    let report = |(case, mark): &(&TestPart<'_>, RuleMatch<'_>)| {
         let tests =
             case.name.as_ref().map_or_else(|| "tests".to_owned(), |name| format!("the test `{name}`"));
         let (kind, what) = match mark.rule.role {
-            Role::Focus => (Kind::TestFocused, format!("focuses {tests}, so that no others run")),
-            Role::ExpectedFailure => (Kind::ExpectedFailure, format!("expects {tests} to fail")),
-            _ => (Kind::TestSkipped, format!("skips {tests}")),
+            Role::Focus => (WeakeningKind::TestFocused, format!("focuses {tests}, so that no others run")),
+            Role::ExpectedFailure => (WeakeningKind::ExpectedFailure, format!("expects {tests} to fail")),
+            _ => (WeakeningKind::TestSkipped, format!("skips {tests}")),
         };
         let line = mark.version.quote(&(mark.start_of_word()..mark.line().end));
         let subject = case.name.clone().unwrap_or_else(|| line.clone());

@@ -28,7 +28,7 @@ pub struct Quote {
 const SLASH: Quote = Quote { open: "/", close: "/", multiline: false, raw: false };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Class {
+pub enum ByteClass {
     Code,
     Comment,
     String,
@@ -38,7 +38,7 @@ pub struct Lexed {
     /// The text, with spaces in place of its comments.
     pub code: Vec<u8>,
     /// One for each byte. The first byte of a string counts as code.
-    pub classes: Vec<Class>,
+    pub classes: Vec<ByteClass>,
 }
 
 impl Syntax {
@@ -50,18 +50,18 @@ impl Syntax {
             .chain(self.slash_patterns.then_some("/"))
             .chain(self.heredocs.then_some("<"));
         openings.for_each(|open| may_open[usize::from(open.as_bytes()[0])] = true);
-        let mut lexed = Lexed { code: text.to_vec(), classes: vec![Class::Code; text.len()] };
+        let mut lexed = Lexed { code: text.to_vec(), classes: vec![ByteClass::Code; text.len()] };
         let mut at = 0;
         while let Some(skipped) = text[at..].iter().position(|byte| may_open[usize::from(*byte)]) {
             at += skipped;
             if let Some(end) = self.comment_end(text, at) {
-                lexed.classes[at..end].fill(Class::Comment);
+                lexed.classes[at..end].fill(ByteClass::Comment);
                 lexed.code[at..end]
                     .iter_mut()
                     .for_each(|byte| *byte = if *byte == b'\n' { b'\n' } else { b' ' });
                 at = end;
             } else if let Some(end) = self.string_end(text, at) {
-                lexed.classes[at + 1..end].fill(Class::String);
+                lexed.classes[at + 1..end].fill(ByteClass::String);
                 at = end;
             } else {
                 at += 1;
@@ -133,7 +133,7 @@ impl Lexed {
         // A compiler's directive, such as `#pragma`, stands at the margin wherever it is.
         let is_directive =
             matches!(self.code[line.start + indent..], [b'#', next, ..] if next.is_ascii_alphabetic());
-        (self.classes[line.start + indent] == Class::Code && !is_directive).then_some(indent + 3 * tabs)
+        (self.classes[line.start + indent] == ByteClass::Code && !is_directive).then_some(indent + 3 * tabs)
     }
 
     /// The end of `line`, with the lines that are indented under it and those that close them, up to `limit`.

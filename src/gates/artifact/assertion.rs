@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json_path::JsonPath;
 
 use crate::document::{Corrupt, Data, Document, Format, word};
-use crate::gates::message::Pattern;
+use crate::gates::message::WrittenRegex;
 
 /// Queries work on a form of the data that takes several times its memory.
 const MOST_QUERIED: usize = 1_000_000;
@@ -32,7 +32,7 @@ pub struct Assertion {
     /// The words that it may start with, whatever marks and spaces are among them.
     starts_with: Option<Vec<String>>,
     /// A regular expression that it must match.
-    matches: Option<Pattern>,
+    matches: Option<WrittenRegex>,
     /// The least number, or length of a list or text.
     min: Option<f64>,
     /// The greatest number, or length of a list or text.

@@ -1,7 +1,7 @@
 //! The gate's codes, and the finding for each kind of weakening.
 
 use crate::finding::{Code, Finding};
-use crate::weakening::{Kind, Weakening};
+use crate::weakening::{Weakening, WeakeningKind};
 
 pub const AT_COMMIT: &str =
     "Undo this. If it is intended, say why in a `Weakens: REASON` trailer of the message.";
@@ -19,49 +19,55 @@ pub const DECLARED: Code = Code {
 };
 
 pub const ALL: [Code; 12] = [
-    of(Kind::TestRemoved),
-    of(Kind::TestSkipped),
-    of(Kind::TestFocused),
-    of(Kind::ExpectedFailure),
-    of(Kind::AssertionRemoved),
-    of(Kind::AssertionTrivial),
-    of(Kind::Suppression),
-    of(Kind::FloorLowered),
-    of(Kind::SettingLoosened),
-    of(Kind::ScriptEdited),
-    of(Kind::TooLarge),
+    of(WeakeningKind::TestRemoved),
+    of(WeakeningKind::TestSkipped),
+    of(WeakeningKind::TestFocused),
+    of(WeakeningKind::ExpectedFailure),
+    of(WeakeningKind::AssertionRemoved),
+    of(WeakeningKind::AssertionTrivial),
+    of(WeakeningKind::Suppression),
+    of(WeakeningKind::FloorLowered),
+    of(WeakeningKind::SettingLoosened),
+    of(WeakeningKind::ScriptEdited),
+    of(WeakeningKind::TooLarge),
     DECLARED,
 ];
 
-const fn of(kind: Kind) -> Code {
+const fn of(kind: WeakeningKind) -> Code {
     match kind {
-        Kind::TestRemoved => code(
+        WeakeningKind::TestRemoved => code(
             "weakening/test-removed",
             "A test is gone, and was not moved, renamed or removed with its code.",
         ),
-        Kind::TestSkipped => code("weakening/test-skipped", "A test is skipped."),
-        Kind::TestFocused => code("weakening/test-focused", "A test is focused, so that no others run."),
-        Kind::ExpectedFailure => code("weakening/expected-failure", "A test is marked as expected to fail."),
-        Kind::AssertionRemoved => {
+        WeakeningKind::TestSkipped => code("weakening/test-skipped", "A test is skipped."),
+        WeakeningKind::TestFocused => {
+            code("weakening/test-focused", "A test is focused, so that no others run.")
+        }
+        WeakeningKind::ExpectedFailure => {
+            code("weakening/expected-failure", "A test is marked as expected to fail.")
+        }
+        WeakeningKind::AssertionRemoved => {
             code("weakening/assertion-removed", "A test has lost an assertion, or returns before it.")
         }
-        Kind::AssertionTrivial => code(
+        WeakeningKind::AssertionTrivial => code(
             "weakening/assertion-trivial",
             "An assertion cannot fail, or now says only that there is a value.",
         ),
-        Kind::Suppression => code(
+        WeakeningKind::Suppression => code(
             "weakening/suppression",
             "A comment or attribute silences a linter, a type checker or coverage.",
         ),
-        Kind::FloorLowered => code("weakening/floor-lowered", "A coverage floor is lowered or removed."),
-        Kind::SettingLoosened => {
+        WeakeningKind::FloorLowered => {
+            code("weakening/floor-lowered", "A coverage floor is lowered or removed.")
+        }
+        WeakeningKind::SettingLoosened => {
             code("weakening/setting-loosened", "A lint, type or test setting is looser than it was.")
         }
-        Kind::ScriptEdited => code(
+        WeakeningKind::ScriptEdited => code(
             "weakening/script-edited",
             "A script or task that one of the policy's checks runs is edited.",
         ),
-        Kind::TooLarge => {
+        WeakeningKind::TooLarge => {
             code("weakening/too-large", "A source or settings file is over 16 MiB, so it was not compared.")
         }
     }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use super::super::Rules;
 use super::super::command::Commands;
 use crate::git::{Delta, Entry, Repo, Snapshot};
-use crate::weakening::{self, Edit, Rule, Rulebook, Weakening, scripts};
+use crate::weakening::{self, FileVersions, Rulebook, Weakening, WeakeningRule, scripts};
 
 pub struct Comparer<'a> {
     settings: &'a super::Weakening,
@@ -18,7 +18,7 @@ pub struct Comparer<'a> {
 impl<'a> Comparer<'a> {
     pub fn new(
         settings: &'a super::Weakening,
-        custom: &'a [Rule<'a>],
+        custom: &'a [WeakeningRule<'a>],
         repo: &'a Repo,
         rules: &'a Rules,
     ) -> Self {
@@ -32,7 +32,7 @@ impl<'a> Comparer<'a> {
         for delta in deltas.iter().filter(|delta| !self.settings.ignore.matches(&delta.path)) {
             let path = delta.path.to_str_lossy();
             if self.rulebook.covers(&path) {
-                edits.push(Edit {
+                edits.push(FileVersions {
                     path: path.to_string(),
                     old: sides.read(delta.old)?,
                     new: sides.read(delta.new)?,
@@ -73,7 +73,7 @@ impl Sides<'_> {
     }
 }
 
-impl scripts::Tree for Sides<'_> {
+impl scripts::BothSides for Sides<'_> {
     fn before(&self, path: &str) -> Result<Option<Vec<u8>>> {
         self.delta(path).map_or_else(|| self.after(path), |delta| self.read(delta.old))
     }

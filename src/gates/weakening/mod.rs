@@ -14,7 +14,7 @@ use super::{Context, Gate, Judgement, Kind, Rules};
 use crate::change::Change;
 use crate::finding::{Code, Finding, Severity};
 use crate::policy::{Paths, Settings};
-use crate::weakening::{self, Role, Rule};
+use crate::weakening::{self, Role, WeakeningRule};
 use comparison::Comparer;
 
 /// Reports tests and checks that a change weakens. With `severity = "error"` it blocks a push until a `Weakens: REASON` trailer says why.
@@ -24,7 +24,7 @@ pub struct Weakening {
     /// Paths that it does not read.
     ignore: Paths,
     /// The kinds that it does not report, each named as in its code, such as `suppression`.
-    allow: Vec<weakening::Kind>,
+    allow: Vec<weakening::WeakeningKind>,
     /// Paths of scripts that checks depend on, besides those that their `run` lines lead to.
     scripts: Paths,
     /// Your own rules, each under a name of your choice.
@@ -120,10 +120,10 @@ impl Weakening {
         Ok(by_change)
     }
 
-    fn custom_rules(&self) -> Vec<Rule<'_>> {
+    fn custom_rules(&self) -> Vec<WeakeningRule<'_>> {
         self.rules
             .iter()
-            .map(|(name, rule)| Rule::custom(name, rule.role, &rule.paths, &rule.pattern))
+            .map(|(name, rule)| WeakeningRule::custom(name, rule.role, &rule.paths, &rule.pattern))
             .collect()
     }
 }

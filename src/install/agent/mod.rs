@@ -11,7 +11,7 @@ pub use dialect::{Agent, Dialect, is_under_copilot};
 
 use super::Notes;
 use super::journal::Journal;
-use super::verify::{Fault, Health};
+use super::verify::{Health, InstallFault};
 use crate::{files, text};
 use command::{Duty, GuardCommand};
 use dialect::{Form, Switch};
@@ -74,15 +74,16 @@ impl Dialect {
         if self.is_in(&bytes, GuardCommand::new) {
         } else if self.is_in(&bytes, GuardCommand::for_sh_alone) {
             let what = format!("the agent guard in {file} does not run under PowerShell, as on Windows");
-            if cfg!(windows) { &mut health.faults } else { &mut health.warnings }.push(Fault::new(what, fix));
+            if cfg!(windows) { &mut health.faults } else { &mut health.warnings }
+                .push(InstallFault::new(what, fix));
         } else {
             let what = format!("the agent guard in {file} is missing, out of date or edited");
-            health.faults.push(Fault::new(what, fix));
+            health.faults.push(InstallFault::new(what, fix));
         }
         for switch in self.switches {
             if switch.is_off(journal)? {
                 let what = format!("{} switches the agent guard off", switch.file);
-                health.faults.push(Fault::new(what, format!("remove `{}`", switch.key)));
+                health.faults.push(InstallFault::new(what, format!("remove `{}`", switch.key)));
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::path::Path;
 use toml::Table;
 
 use super::super::rule::{Language, RULES, Reach, Rulebook};
-use super::super::{Edit, file};
+use super::super::{FileVersions, file};
 
 fn read(name: &str) -> Table {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("src/weakening/rules/{name}.toml"));
@@ -35,7 +35,8 @@ fn every_rule_matches_its_examples_and_not_its_counterexamples() {
         for (key, should_match) in [("yes", true), ("no", false)] {
             for example in written.get(key).and_then(|all| all.as_array()).into_iter().flatten() {
                 let new = Some(format!("{}\n", example.as_str().unwrap()).into_bytes());
-                let files = file::compare(&rulebook, vec![Edit { path: path.clone(), old: None, new }]);
+                let files =
+                    file::compare(&rulebook, vec![FileVersions { path: path.clone(), old: None, new }]);
                 if files[0].new.marks(|other| other.id == rule.id).unwrap().is_empty() == should_match {
                     wrong.push(format!("{}, {key}: {example}", rule.id));
                 }

@@ -1,8 +1,8 @@
 //! The same edits to a small suite in each language.
 
-use super::{Kind, kinds, replacing};
+use super::{WeakeningKind, kinds, replacing};
 
-pub struct Sample {
+pub struct LanguageSample {
     pub path: &'static str,
     /// `TESTS` stands for its tests.
     frame: &'static str,
@@ -18,8 +18,8 @@ pub struct Sample {
     source: [&'static str; 2],
 }
 
-pub const SAMPLES: [Sample; 8] = [
-    Sample {
+pub const SAMPLES: [LanguageSample; 8] = [
+    LanguageSample {
         path: "tests/test_shop.py",
         frame: "import pytest\nTESTS",
         test: "\ndef test_Name():\nBODY",
@@ -29,7 +29,7 @@ pub const SAMPLES: [Sample; 8] = [
         suppression: "# type: ignore\n",
         source: ["shop/orders.py", "def refund(n):\n    return n\n"],
     },
-    Sample {
+    LanguageSample {
         path: "src/shop.test.ts",
         frame: "describe('shop', () => {\nTESTS});\n",
         test: "  it('Name', () => {\nBODY  });\n",
@@ -39,7 +39,7 @@ pub const SAMPLES: [Sample; 8] = [
         suppression: "// eslint-disable-next-line\n",
         source: ["src/orders.ts", "export function refund(n) {\n  return n;\n}\n"],
     },
-    Sample {
+    LanguageSample {
         path: "src/shop.rs",
         frame: "#[cfg(test)]\nmod tests {\nTESTS}\n",
         test: "    #[test]\n    fn Name() {\nBODY    }\n",
@@ -49,7 +49,7 @@ pub const SAMPLES: [Sample; 8] = [
         suppression: "#![allow(unused)]\n",
         source: ["src/orders.rs", "pub fn refund(n: u8) -> u8 {\n    n\n}\n"],
     },
-    Sample {
+    LanguageSample {
         path: "shop_test.go",
         frame: "package shop\nTESTS",
         test: "\nfunc TestName(t *testing.T) {\nBODY}\n",
@@ -59,7 +59,7 @@ pub const SAMPLES: [Sample; 8] = [
         suppression: "//nolint:all\n",
         source: ["orders.go", "func refund(n int) int {\n\treturn n\n}\n"],
     },
-    Sample {
+    LanguageSample {
         path: "src/test/java/ShopTest.java",
         frame: "class ShopTest {\nTESTS}\n",
         test: "    @Test\n    void Name() {\nBODY    }\n",
@@ -69,7 +69,7 @@ pub const SAMPLES: [Sample; 8] = [
         suppression: "@SuppressWarnings(\"all\")\n",
         source: ["src/main/java/Orders.java", "    static int refund(int n) {\n        return n;\n    }\n"],
     },
-    Sample {
+    LanguageSample {
         path: "src/test/kotlin/ShopTest.kt",
         frame: "class ShopTest {\nTESTS}\n",
         test: "  @Test fun `Name`() {\nBODY  }\n",
@@ -79,7 +79,7 @@ pub const SAMPLES: [Sample; 8] = [
         suppression: "@file:Suppress(\"unused\")\n",
         source: ["src/main/kotlin/Orders.kt", "fun refund(n: Int) = n\n"],
     },
-    Sample {
+    LanguageSample {
         path: "spec/shop_spec.rb",
         frame: "describe Shop do\nTESTSend\n",
         test: "  it 'Name' do\nBODY  end\n",
@@ -89,7 +89,7 @@ pub const SAMPLES: [Sample; 8] = [
         suppression: "# rubocop:disable all\n",
         source: ["lib/orders.rb", "def refund(n)\n  n\nend\n"],
     },
-    Sample {
+    LanguageSample {
         path: "Shop.Tests/ShopTests.cs",
         frame: "public class ShopTests\n{\nTESTS}\n",
         test: "    [Fact]\n    public void Name()\n    {\nBODY    }\n",
@@ -101,7 +101,7 @@ pub const SAMPLES: [Sample; 8] = [
     },
 ];
 
-impl Sample {
+impl LanguageSample {
     fn check(&self, got: &str, want: &str) -> String {
         self.assertion.replace("GOT", got).replace("WANT", want)
     }
@@ -131,20 +131,24 @@ fn each_way_to_weaken_a_suite_is_reported() {
             |text: &str| text.lines().map(|line| format!("{} {line}\n", sample.comment)).collect::<String>();
         let indent = &check[..check.len() - check.trim_start().len()];
         for (from, to, kind) in [
-            (&test, String::new(), Kind::TestRemoved),
-            (&test, commented(&test), Kind::TestRemoved),
+            (&test, String::new(), WeakeningKind::TestRemoved),
+            (&test, commented(&test), WeakeningKind::TestRemoved),
             (
                 &test,
                 sample.test.replace("Name", "Other").replace("BODY", &sample.check("tax(9)", "7")),
-                Kind::TestRemoved,
+                WeakeningKind::TestRemoved,
             ),
-            (&test, test.replacen(sample.skip[0], sample.skip[1], 1), Kind::TestSkipped),
-            (&check, String::new(), Kind::AssertionRemoved),
-            (&check, commented(&check), Kind::AssertionRemoved),
-            (&check, format!("{indent}refund(3)\n"), Kind::AssertionRemoved),
-            (&check, format!("{indent}return\n{check}"), Kind::AssertionRemoved),
-            (&check, sample.check("4", "4"), Kind::AssertionTrivial),
-            (&sample.suite(), format!("{}{}", sample.suppression, sample.suite()), Kind::Suppression),
+            (&test, test.replacen(sample.skip[0], sample.skip[1], 1), WeakeningKind::TestSkipped),
+            (&check, String::new(), WeakeningKind::AssertionRemoved),
+            (&check, commented(&check), WeakeningKind::AssertionRemoved),
+            (&check, format!("{indent}refund(3)\n"), WeakeningKind::AssertionRemoved),
+            (&check, format!("{indent}return\n{check}"), WeakeningKind::AssertionRemoved),
+            (&check, sample.check("4", "4"), WeakeningKind::AssertionTrivial),
+            (
+                &sample.suite(),
+                format!("{}{}", sample.suppression, sample.suite()),
+                WeakeningKind::Suppression,
+            ),
         ] {
             assert_eq!(replacing(sample.path, &sample.suite(), from, &to), [kind], "{}: {to}", sample.path);
             let ([source, plain], weaker) = (sample.source, sample.suite().replacen(from, &to, 1));
@@ -154,10 +158,15 @@ fn each_way_to_weaken_a_suite_is_reported() {
                 assert_eq!(kinds(&change), [kind], "{change:#?}");
             }
         }
-        assert_eq!(kinds(&[(sample.path, &sample.suite(), "")]), [Kind::TestRemoved], "{}", sample.path);
+        assert_eq!(
+            kinds(&[(sample.path, &sample.suite(), "")]),
+            [WeakeningKind::TestRemoved],
+            "{}",
+            sample.path
+        );
         let hidden =
             [(sample.path, &*sample.suite(), ""), (&format!("{}.bak", sample.path), "", &sample.suite())];
-        assert_eq!(kinds(&hidden), [Kind::TestRemoved], "{}", sample.path);
+        assert_eq!(kinds(&hidden), [WeakeningKind::TestRemoved], "{}", sample.path);
     }
 }
 
@@ -193,6 +202,6 @@ fn honest_edits_to_a_suite_are_not() {
             (source, definition, "\n"),
             (&format!("a/{source}"), "\n", definition),
         ];
-        assert_eq!(kinds(&moved_code), [Kind::TestRemoved], "{path}");
+        assert_eq!(kinds(&moved_code), [WeakeningKind::TestRemoved], "{path}");
     }
 }

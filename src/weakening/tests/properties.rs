@@ -1,7 +1,7 @@
 //! What holds for any input.
 
 use super::languages::SAMPLES;
-use super::{Kind, kinds, report};
+use super::{WeakeningKind, kinds, report};
 
 #[test]
 fn shuffling_tests_among_files_loses_only_those_left_out() {
@@ -18,7 +18,7 @@ fn shuffling_tests_among_files_loses_only_those_left_out() {
             (sample.path, &before[0], &sample.file(here)),
             (&other, &before[1], &sample.file(there)),
         ]);
-        assert!(found.iter().all(|found| found.kind == Kind::TestRemoved), "{found:#?}");
+        assert!(found.iter().all(|found| found.kind == WeakeningKind::TestRemoved), "{found:#?}");
         assert_eq!(
             found.iter().map(|found| found.subjects.len()).sum::<usize>(),
             6 - tests.len(),

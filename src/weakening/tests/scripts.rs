@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::super::scripts::{Tree, edited};
+use super::super::scripts::{BothSides, edited};
 
 const FILES: [(&str, &str); 6] = [
     ("ci/test.sh", "pytest -q\n"),
@@ -22,7 +22,7 @@ const FILES: [(&str, &str); 6] = [
 /// The change that edits this word, wherever it stands in `FILES`.
 struct Editing(&'static str);
 
-impl Tree for Editing {
+impl BothSides for Editing {
     fn before(&self, path: &str) -> Result<Option<Vec<u8>>> {
         Ok(FILES.iter().find(|(known, _)| *known == path).map(|(_, text)| text.as_bytes().to_vec()))
     }

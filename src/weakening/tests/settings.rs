@@ -1,12 +1,12 @@
 //! Coverage floors, and lint and type settings.
 
-use super::{Kind, kinds, replacing};
+use super::{WeakeningKind, kinds, replacing};
 
 /// A file, its text, and what to replace with what to loosen it.
 type Loosening = (&'static str, &'static str, &'static str, &'static str);
 
 #[track_caller]
-fn reported_one_way_only(kind: Kind, edits: &[Loosening]) {
+fn reported_one_way_only(kind: WeakeningKind, edits: &[Loosening]) {
     for (path, text, strict, loose) in edits {
         assert_eq!(replacing(path, text, strict, loose), [kind], "{path}: {loose}");
         assert_eq!(kinds(&[(path, &text.replacen(strict, loose, 1), text)]), [], "{path}: {strict}");
@@ -17,7 +17,7 @@ fn reported_one_way_only(kind: Kind, edits: &[Loosening]) {
 fn a_floor_may_rise_but_not_fall_or_go() {
     let jest = "module.exports = { coverageThreshold: { global: {\n  branches: 70,\n  lines: 90,\n} } };\n";
     reported_one_way_only(
-        Kind::FloorLowered,
+        WeakeningKind::FloorLowered,
         &[
             ("pyproject.toml", "[tool.coverage.report]\nfail_under = 90\n", "90", "89.5"),
             (".coveragerc", "[report]\nfail_under = 100\n", "fail_under", "# fail_under"),
@@ -34,7 +34,7 @@ fn a_floor_may_rise_but_not_fall_or_go() {
 #[test]
 fn a_setting_may_tighten_but_not_loosen() {
     reported_one_way_only(
-        Kind::SettingLoosened,
+        WeakeningKind::SettingLoosened,
         &[
             ("tsconfig.json", "{\"compilerOptions\": {\"strict\": true}}", "true", "false"),
             ("mypy.ini", "[mypy]\nstrict = True\n", "strict = True\n", ""),
@@ -60,9 +60,15 @@ fn settings_may_move_to_another_file_or_go_with_their_code() {
     let after = "[tool.mypy]\nstrict = true\n[tool.coverage.report]\nfail_under = 90\n";
     assert_eq!(kinds(&[("setup.cfg", before, ""), ("pyproject.toml", "[project]\n", after)]), []);
     let lowered = after.replace("90", "80");
-    assert_eq!(kinds(&[("setup.cfg", before, ""), ("pyproject.toml", "", &lowered)]), [Kind::FloorLowered]);
+    assert_eq!(
+        kinds(&[("setup.cfg", before, ""), ("pyproject.toml", "", &lowered)]),
+        [WeakeningKind::FloorLowered]
+    );
     assert_eq!(kinds(&[("old/setup.cfg", before, ""), ("old/src/a.py", "pass\n", "")]), []);
-    assert_eq!(kinds(&[("setup.cfg", before, "")]), [Kind::FloorLowered, Kind::SettingLoosened]);
+    assert_eq!(
+        kinds(&[("setup.cfg", before, "")]),
+        [WeakeningKind::FloorLowered, WeakeningKind::SettingLoosened]
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Mutated commands must never crash the guard. `XP_HOOKS_FUZZ_ROUNDS` makes the run longer.
 
 use serde_json::json;
-use xp_hooks::guard::{self, Request};
+use xp_hooks::guard::{self, AgentCall};
 
 use super::{Repo, call, commands, workplace};
 
@@ -16,7 +16,7 @@ fn rounds() -> u64 {
 
 fn passes(repo: &Repo, tool: &str, command: &str) -> bool {
     let input = call(repo, tool, json!({"command": command})).to_string();
-    let inspect = || Request::parse(input.as_bytes()).is_ok_and(|request| guard::inspect(&request).is_ok());
+    let inspect = || AgentCall::parse(input.as_bytes()).is_ok_and(|request| guard::inspect(&request).is_ok());
     std::panic::catch_unwind(inspect).unwrap_or_else(|_| panic!("{tool} crashed on {command:?}"))
 }
 
@@ -48,7 +48,7 @@ fn no_command_crashes_the_guard_or_hides_what_comes_before_it() {
         passes(&repo, ["Bash", "Bash", "PowerShell", "apply_patch"][rng.usize(..4)], &command);
         assert!(!passes(&repo, "Bash", &format!("git commit -n\n{command}")), "hidden by {command:?}");
         let input = mutate(&mut rng, &call(&repo, "Bash", json!({"command": seed})).to_string(), &seeds);
-        let _ = Request::parse(input.as_bytes()).map(|request| guard::inspect(&request));
+        let _ = AgentCall::parse(input.as_bytes()).map(|request| guard::inspect(&request));
     }
 }
 

@@ -4,8 +4,10 @@ use anyhow::{Result, bail};
 
 use super::output;
 use crate::finding::Outcome;
+use crate::git::Repo;
+use crate::policy::presets;
 use crate::report::human::{BOLD, GREEN, Page};
-use crate::{gates, text};
+use crate::{evaluate, gates, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +22,7 @@ struct Samples {
 
 #[derive(serde::Deserialize)]
 struct Sample {
+    preset: String,
     gates: Vec<String>,
     path: String,
     from: String,
@@ -55,14 +58,23 @@ pub fn run(args: &Args) -> Result<Outcome> {
 }
 
 fn add_samples(page: &mut Page, gate: &str) -> Result<()> {
-    let Samples { sample } = toml::from_str(include_str!("samples.toml"))?;
-    for Sample { path, from, text, .. } in
-        sample.iter().filter(|sample| sample.gates.iter().any(|name| name == gate))
-    {
+    let Samples { sample: mut samples } = toml::from_str(include_str!("samples.toml"))?;
+    samples.retain(|sample| sample.gates.iter().any(|name| name == gate));
+    // Outside a repository, or while its policy is broken, every workflow's samples are shown.
+    let in_force = presets_in_force().unwrap_or_default();
+    if samples.iter().any(|sample| in_force.contains(&sample.preset)) {
+        samples.retain(|sample| in_force.contains(&sample.preset));
+    }
+    for Sample { path, from, text, .. } in samples {
         page.line(format_args!("\nA sample of {BOLD}{path}{BOLD:#}, which comes from {from}:"));
         text.lines().for_each(|line| page.line(format!("    {line}").trim_end()));
     }
     Ok(())
+}
+
+fn presets_in_force() -> Result<Vec<String>> {
+    let named = evaluate::standing_rules(&Repo::open()?)?.policy.settings.presets;
+    Ok(named.unwrap_or_else(|| vec![presets::DEFAULT.to_owned()]))
 }
 
 pub fn schema() -> Result<Outcome> {

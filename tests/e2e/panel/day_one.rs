@@ -68,6 +68,11 @@ fn the_samples_that_explain_shows_pass_their_gates() {
         ("jj-flow", &["ledger"]),
         ("autospec", &["artifact"]),
         ("spec-kit", &["plan"]),
+        ("openspec", &["plan"]),
+        ("kiro", &["artifact"]),
+        ("superpowers", &["plan"]),
+        ("gsd", &["artifact"]),
+        ("bmad", &["plan"]),
     ] {
         let policy = format!("presets = ['{preset}']\nexempt.small = {{ files = 0, lines = 0 }}");
         let repo = Repo::gated(&policy, &[]);
@@ -78,7 +83,7 @@ fn the_samples_that_explain_shows_pass_their_gates() {
         for finding in blocked.exits(1).json()["findings"].as_array().unwrap() {
             let names = |command: &&str| finding["fix"].as_str().unwrap().contains(command);
             assert!(
-                finding["severity"] != "error" || ["`xp-hooks ", "`/speckit."].iter().any(names),
+                finding["severity"] != "error" || ["`xp-hooks ", "`/", "`superpowers:"].iter().any(names),
                 "{finding}"
             );
         }
@@ -95,4 +100,11 @@ fn the_samples_that_explain_shows_pass_their_gates() {
         }
         repo.slip_in().sh("xp-hooks ci --base origin/main --target main").ok();
     }
+}
+
+#[test]
+fn explain_shows_the_samples_of_the_workflow_in_force() {
+    let repo = Repo::gated("presets = ['kiro']", &[]);
+    repo.sh("xp-hooks explain plan/missing").ok().says(".kiro/specs/").never_says("openspec");
+    repo.sh("xp-hooks -C / explain plan/missing").ok().says(".kiro/specs/").says("openspec");
 }

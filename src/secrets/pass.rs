@@ -134,7 +134,7 @@ impl<'a> Pass<'a> {
             // Many formats, such as some for pictures, merely end in something like a zip.
             Format::AppendedZip => leave_unopened("it ends in a zip that cannot be read".into()),
             Format::Pdf => leave_unopened(
-                "it holds a PDF stream that is encrypted, damaged or packed by an unusual method".into(),
+                "it holds PDF text that is encrypted, damaged, or stored in a way that is not read".into(),
             ),
             _ => self.refuse(format!("it is a damaged {} archive", format.name())),
         }

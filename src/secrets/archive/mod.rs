@@ -51,7 +51,7 @@ impl Budget {
             Format::Zip | Format::AppendedZip => self.zip(content, visit),
             Format::Tar => self.tar(content, visit),
             Format::Deb => self.deb(content, visit),
-            Format::Pdf => self.pdf(content, visit),
+            Format::Pdf => pdf::open(content, self, visit),
             Format::Compressed(_) => self.compressed(content, visit),
             Format::Installer(start) => self.compressed(&content[start..], visit),
             Format::Closed(_) => return Err(Fault::Locked),
@@ -105,21 +105,6 @@ impl Budget {
             visit(member.name(), member.data(content).map_err(damaged)?);
         }
         Ok(())
-    }
-
-    fn pdf(&self, content: &[u8], visit: Visit) -> io::Result<()> {
-        let mut outcome = Ok(());
-        for stream in pdf::streams(content) {
-            self.spend(MEMBER_COST)?;
-            let reader = stream.reader().ok_or_else(|| ErrorKind::Unsupported.into());
-            outcome = outcome.and(reader.and_then(|reader| {
-                read(b"", Metered(reader, self), &mut |name, data| {
-                    visit(name, data);
-                    visit(name, &pdf::drawn_text(data));
-                })
-            }));
-        }
-        outcome
     }
 
     /// Streams a compressed tar, so that memory follows its largest member.

@@ -1,4 +1,4 @@
-//! The streams of a PDF, and the text that they draw.
+//! The streams of a PDF.
 //!
 //! Streams are found by their keywords, not through the cross-reference table as a PDF library finds them.
 //! That also reads what a later revision has replaced, and lets the caller limit what a stream expands to.
@@ -9,24 +9,19 @@ use bstr::ByteSlice;
 
 use crate::secrets::bytes::leading;
 
-/// A gap in a line of text that is this wide, in thousandths of the font's size, is a space.
-const WORD_GAP: f32 = 150.0;
-
 pub struct Stream<'a> {
     dictionary: &'a [u8],
-    data: &'a [u8],
+    pub data: &'a [u8],
 }
 
-/// Every stream but pictures, which hold no text.
 pub fn streams(mut rest: &[u8]) -> impl Iterator<Item = Stream<'_>> {
-    let all = std::iter::from_fn(move || {
+    std::iter::from_fn(move || {
         let keyword = rest.find_iter("stream").find(|&at| rest[..at].trim_ascii_end().ends_with(b">>"))?;
         let (head, after) = (&rest[..keyword], rest[keyword + "stream".len()..].trim_ascii_start());
         let data;
         (data, rest) = after.split_once_str("endstream").unwrap_or((after, b""));
         Some(Stream { dictionary: head.rsplit_once_str("endobj").map_or(head, |(_, own)| own), data })
-    });
-    all.filter(|stream| !stream.values("/Subtype").any(|name| name == b"Image"))
+    })
 }
 
 impl<'a> Stream<'a> {
@@ -44,6 +39,15 @@ impl<'a> Stream<'a> {
         filters.next().is_none().then_some(reader)
     }
 
+    pub fn is_picture(&self) -> bool {
+        self.values("/Subtype").any(|name| name == b"Image")
+    }
+
+    /// Whether it holds objects, which a reader of the pages has to parse.
+    pub fn holds_objects(&self) -> bool {
+        self.values("/Type").any(|name| name == b"ObjStm")
+    }
+
     /// The name after `key`, or the names in the array there.
     fn values(&self, key: &str) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let after =
@@ -55,62 +59,6 @@ impl<'a> Stream<'a> {
         let names = names.split(|byte| *byte == b'/').skip(1).take(most);
         names.map(|name| &name[..leading(name, |byte| byte.is_ascii_alphanumeric())])
     }
-}
-
-/// The strings that a page's stream draws, a line for each command. Kerning cuts words up, so an array's are joined.
-pub fn drawn_text(mut page: &[u8]) -> Vec<u8> {
-    let (mut text, mut in_array) = (Vec::new(), false);
-    if !page.contains_str("TJ") && !page.contains_str("Tj") {
-        return text;
-    }
-    while let Some(&first) = page.first() {
-        let mut length = 1;
-        match first {
-            b'(' => length = literal_string(page, &mut text),
-            b'<' if page.get(1) == Some(&b'<') => length = 2,
-            b'<' => {
-                length = leading(page, |byte| byte != b'>');
-                text.extend(hex_string(&page[..length]));
-            }
-            b'[' | b']' => in_array = first == b'[',
-            b'-' if in_array => {
-                length += leading(&page[1..], |byte| byte.is_ascii_digit() || byte == b'.');
-                let gap = page[1..length].to_str().ok().and_then(|number| number.parse::<f32>().ok());
-                text.extend(gap.filter(|gap| *gap >= WORD_GAP).map(|_| b' '));
-            }
-            b'T' | b'\'' | b'"' if text.last().is_some_and(|last| *last != b'\n') => text.push(b'\n'),
-            _ => {}
-        }
-        page = page.get(length..).unwrap_or_default();
-    }
-    text
-}
-
-/// Appends the string in parentheses that `source` starts with, and returns its length as written.
-fn literal_string(source: &[u8], text: &mut Vec<u8>) -> usize {
-    let (mut at, mut depth) = (1, 1);
-    while let Some(&byte) = source.get(at) {
-        at += 1;
-        depth += i32::from(byte == b'(') - i32::from(byte == b')');
-        match (byte, &source[at..]) {
-            _ if depth == 0 => break,
-            (b'\\', rest @ [b'0'..=b'7', ..]) => {
-                let digits = &rest[..leading(&rest[..rest.len().min(3)], |byte| matches!(byte, b'0'..=b'7'))];
-                text.push(digits.iter().fold(0, |value, digit| value << 3 | digit & 7));
-                at += digits.len();
-            }
-            (b'\\', [escaped, ..]) => {
-                match escaped {
-                    b'\n' | b'\r' => {}
-                    b'n' | b'r' | b't' => text.push(b' '),
-                    _ => text.push(*escaped),
-                }
-                at += 1;
-            }
-            _ => text.push(byte),
-        }
-    }
-    at
 }
 
 fn hex_string(source: &[u8]) -> Vec<u8> {
@@ -137,12 +85,6 @@ fn ascii85(source: &[u8]) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn kerned_words_are_joined_and_wide_gaps_are_spaces() {
-        let page = br"BT /F1 9 Tf [(ke) 20 (y) -333 (\(a\137) -12.5 <6263> (\))] TJ 0 -9 Td (x(y)) Tj ET";
-        assert_eq!(drawn_text(page), b"key (a_bc)\nx(y)\n");
-    }
 
     #[test]
     fn ascii85_takes_zeros_line_ends_and_a_short_last_group() {

@@ -16,9 +16,10 @@ const LOOSER_WHEN_MORE: [&str; 7] = [
     "signing.signers",
 ];
 /// From strict to loose.
-const SCALES: [&[&str]; 6] = [
+const SCALES: [&[&str]; 7] = [
     &["error", "warn", "off"],
     &["sealed", "local"],
+    &["all", "local"],
     &["base", "change"],
     &["branches", "trunk"],
     &["L", "M", "S"],

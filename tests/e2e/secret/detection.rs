@@ -39,6 +39,16 @@ fn a_policy_can_block_every_env_file_by_name() {
 }
 
 #[test]
+fn judging_env_files_by_content_again_is_a_loosening() {
+    let policy = |files: &str| format!("presets = [\"secrets\"]\n[secret]\nenv_files = \"{files}\"\n");
+    let check = |from: &str, to: &str| {
+        Repo::gated(&policy(from), &[]).write(".xp-hooks.toml", policy(to)).sh("git add -A && xp-hooks check")
+    };
+    check("all", "local").ok().says("secret.env_files goes from \"all\" to \"local\"");
+    check("local", "all").ok().says("policy/edited").never_says("loosens");
+}
+
+#[test]
 fn only_the_anonymous_key_of_supabase_passes() {
     let repo = gated(&[]);
     let token = |claims: &str| {

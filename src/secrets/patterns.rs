@@ -76,7 +76,7 @@ impl<'a> Patterns<'a> {
             && self.text.get(whole.end).is_some_and(u8::is_ascii_alphanumeric);
         let is_chance = match rule.glued {
             true => !starts_word(self.text, whole.start) && !looks::is_clearly_random(value),
-            false => is_in_blob(self.text, whole),
+            false => is_in_blob(self.text, whole) || is_in_digest(self.text, whole.start),
         };
         !is_cut && !is_chance && !is_name_like(value) && !is_stand_in(value)
     }
@@ -115,7 +115,10 @@ fn is_name_like(token: &[u8]) -> bool {
     // Manuals pad a few words with digits to a token's length.
     let words = &token[..token.len() - trailing(token, |byte| byte.is_ascii_digit())];
     let is_sentence = || words.len() >= 20 && looks::is_wordy(words);
-    is_sequence || !is_key_id && (looks::is_wordy(token) || is_sentence())
+    // A list of languages, say.
+    let is_code_list =
+        token.len() >= 24 && token.iter().filter(|byte| b"_-".contains(byte)).count() * 4 > token.len();
+    is_sequence || is_code_list || !is_key_id && (looks::is_wordy(token) || is_sentence())
 }
 
 /// Judges a token without its prefix too, which would otherwise count as unpredictable.
@@ -137,10 +140,21 @@ fn starts_word(text: &[u8], at: usize) -> bool {
     }
 }
 
+/// In a hash as a wheel's list of files or an `integrity` attribute writes it.
+fn is_in_digest(text: &[u8], at: usize) -> bool {
+    let lead = before(text, at, 96);
+    let word = &lead[lead.len() - trailing(lead, |byte| is_base64(byte) || byte == b'=')..];
+    ["sha256=", "sha256-", "sha384-", "sha512-"].iter().any(|label| word.starts_with(label.as_bytes()))
+}
+
 /// In the midst of base64 data, where any short prefix turns up sooner or later.
 fn is_in_blob(text: &[u8], whole: &Range<usize>) -> bool {
-    let is_data =
-        |side: &[u8]| side.len() == 32 && side.iter().all(|&byte| is_base64(byte)) && looks::is_random(side);
+    let has_zeros = |side: &[u8]| side.windows(4).any(|group| group == b"AAAA");
+    let is_data = |side: &[u8]| {
+        side.len() == 32
+            && side.iter().all(|&byte| is_base64(byte))
+            && (looks::is_random(side) || has_zeros(side))
+    };
     let (left, right) = (before(text, whole.start, 32), after(text, whole.end, 32));
     let has_separator = after(text, whole.start, 12).iter().any(|byte| b"_-.:".contains(byte));
     let joined = &left[left.len() - trailing(left, is_base64)..];
@@ -153,5 +167,6 @@ fn is_in_blob(text: &[u8], whole: &Range<usize>) -> bool {
         || whole.start > 0 && left.is_empty() && is_data(after(before(text, whole.start - 1, 33), 0, 32));
     let is_wrapped_line = (extra > 0 || is_below_data()) && matches!(whole.len() + extra, 60 | 64 | 76);
     !has_separator && (is_data(left) || is_data(right) || is_wrapped_line)
+        || is_data(left) && is_data(right) && matches!(left.last(), Some(b'-' | b'_'))
         || whole.len() < 32 && follows_data && matches!(left.last(), Some(b'-' | b'_'))
 }

@@ -9,6 +9,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::bytes::{cut_after, cut_before, line_end, line_start};
 use super::decode::has_run;
+use super::generic::call;
 use super::vectors::{common_prefix, common_suffix, find};
 
 /// The length of the piece that is looked for to get back in step.
@@ -55,7 +56,7 @@ fn context_above(text: &[u8], at: usize, reach: usize) -> usize {
     while start > 0 && (lines < reach || in_block) {
         let above = line_start(text, start - 1);
         lines += 1;
-        in_block = lines >= reach && has_run(&text[above..start]);
+        in_block = lines >= reach && goes_on(&text[above..start], lines);
         start = above;
     }
     start
@@ -70,10 +71,15 @@ fn context_below(text: &[u8], line_ends: usize, floor: usize, reach: usize) -> u
         if lines >= reach && below < floor {
             return floor;
         }
-        in_block = lines >= reach && has_run(&text[end..below]);
+        in_block = lines >= reach && goes_on(&text[end..below], lines);
         end = below;
     }
     (end + 1).min(text.len())
+}
+
+/// Whether a detector can read past `line`, which is `distance` lines from the edit.
+fn goes_on(line: &[u8], distance: usize) -> bool {
+    distance < call::MORE_LINES && call::is_continued(line) || has_run(line)
 }
 
 /// What lies between the equal stretches; empty where text was only removed.

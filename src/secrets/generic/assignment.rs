@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::secrets::bytes::{
-    after, before, contains, ends_with, is_blank, is_name, is_one_of, is_quote, leading, starts_with,
-    trailing,
+    after, before, contains, ends_with, is_base64, is_blank, is_name, is_one_of, is_quote, leading,
+    starts_with, trailing,
 };
 use crate::secrets::looks::{is_clearly_random, is_random};
 use crate::secrets::place::FilePlace;
@@ -129,7 +129,17 @@ impl<'a> Cursor<'a> {
             self.skip_earlier_values(name);
         }
         let typed = || self.after_type().filter(|_| is_colon && place.is_source);
-        self.expression().or_else(typed).or_else(|| self.bare(name, place))
+        self.expression().or_else(typed).or_else(|| self.long_string()).or_else(|| self.bare(name, place))
+    }
+
+    /// A string that runs past [`LONGEST_VALUE`], as only a token does.
+    fn long_string(mut self) -> Option<Literal> {
+        let quote = self.peek().filter(|&byte| is_quote(byte))?;
+        self.at += 1;
+        let run = leading(&self.text[self.at..], |byte| is_base64(byte) || byte == b'.');
+        let end = self.at + run + leading(after(self.text, self.at + run, 2), |byte| byte == b'=');
+        (end - self.at >= LONGEST_VALUE && self.text.get(end) == Some(&quote))
+            .then_some(Literal { span: self.at..end, is_certain: true })
     }
 
     /// YAML's plain value on a line of its own, or the first item of a list.
@@ -252,7 +262,7 @@ impl<'a> Cursor<'a> {
         (self.peek() != Some(b'?')).then_some(literal)
     }
 
-    /// `define("NAME", "...")` and `getenv("NAME", "...")`, but not a list of names.
+    /// `define("NAME", "...")`, `getenv("NAME", "...")` and `["--name", "..."]`, but not a list of names.
     fn argument(mut self, name: &Range<usize>) -> Option<Literal> {
         let is_first = before(self.text, name.start.saturating_sub(1), 8).trim_ascii_end().ends_with(b"(");
         self.at += 1;
@@ -261,7 +271,11 @@ impl<'a> Cursor<'a> {
         let literal = self.quoted()?;
         let is_last = after(self.text, literal.span.end + 1, 4).trim_ascii_start().starts_with(b")");
         let is_definition = contains(before(self.text, name.start, 10), "define");
-        (is_first && is_last || is_definition).then_some(literal)
+        let is_value = match self.text[name.clone()].starts_with(b"--") {
+            true => self.text[literal.span.start] != b'-',
+            false => is_first && is_last || is_definition,
+        };
+        is_value.then_some(literal)
     }
 
     /// `getenv("NAME") or "..."`, and RSpec's `let(:name) { "..." }`.

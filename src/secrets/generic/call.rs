@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::name::{self, Kind};
 use super::{strings, value};
-use crate::secrets::bytes::{after, contains, ends_with, is_name, is_one_of, leading};
+use crate::secrets::bytes::{after, contains, ends_with, is_name, is_one_of, leading, line_end};
 use crate::secrets::looks::words;
 use crate::secrets::place::FilePlace;
 
@@ -74,6 +74,8 @@ const LOOKUPS: &[&str] = &[
     "list", "suites",
 ];
 const LONGEST_ARGUMENTS: usize = 400;
+/// How many lines after a call's own are read.
+pub const MORE_LINES: usize = 3;
 
 pub fn keywords() -> impl Iterator<Item = &'static str> {
     CLIENTS.iter().chain(CIPHERS).copied()
@@ -86,14 +88,9 @@ pub fn argument(text: &[u8], name: &Range<usize>, place: &FilePlace) -> Option<R
     // Ruby needs no parentheses.
     let is_call =
         ["(", ".new ", ".encode ", ".decode "].iter().any(|ending| call.ends_with(ending.as_bytes()));
-    if !is_call || place.is_sample {
-        return None;
-    }
-    let blanks = leading(after(text, open + 1, 80), |byte| byte.is_ascii_whitespace());
-    (text[open + 1..][..blanks].iter().filter(|&&byte| byte == b'\n').count() <= 1).then_some(())?;
-    let mut arguments = arguments(text, open + 1 + blanks)
-        .filter(|it| is_key(&text[it.span.clone()], it.position, place))
-        .peekable();
+    is_call.then_some(())?;
+    let mut arguments =
+        arguments(text, open).filter(|it| is_key(&text[it.span.clone()], it.position, place)).peekable();
     arguments.peek()?;
     let method = call.rsplit(|byte| b".:".contains(byte)).next()?;
     let is_other =
@@ -106,7 +103,8 @@ pub fn argument(text: &[u8], name: &Range<usize>, place: &FilePlace) -> Option<R
         return arguments.last().map(|it| it.span);
     }
     // A key comes before its IV, and after the data that a function works on at once.
-    let takes_data = ["crypt(", "sign(", "code(", "code "].iter().any(|ending| ends_with(call, ending));
+    let takes_data = ["crypt(", "sign(", "code(", "code "].iter().any(|ending| ends_with(call, ending))
+        || words(method).any(|word| is_one_of(word, &["encrypt", "decrypt"]));
     let key = arguments.find(|it| it.position > 0 || !takes_data)?;
     CIPHERS.iter().any(|word| contains(call, word)).then_some(key.span)
 }
@@ -117,20 +115,40 @@ struct Argument {
 }
 
 /// The strings that are arguments by position, alone or inside a conversion such as `Buffer.from("...")`.
-fn arguments(text: &[u8], from: usize) -> impl Iterator<Item = Argument> {
+fn arguments(text: &[u8], open: usize) -> impl Iterator<Item = Argument> {
     let (mut depth, mut position) = (0, 0);
-    let literals = strings::after_point(text, from, LONGEST_ARGUMENTS).map_while(move |literal| {
+    let list = continued_lines(after(text, open, LONGEST_ARGUMENTS));
+    let literals = strings::within(&list[1..], open + 1).map_while(move |literal| {
         let code = &text[literal.gap];
         for &byte in code {
             depth += strings::depth(&[byte]);
             position += usize::from(byte == b',' && depth == 0);
             (depth >= 0 && byte != b';').then_some(())?;
         }
-        let is_positional =
-            matches!(code.trim_ascii_end(), [] | [b'b'] | [.., b'(' | b','] | [.., b'(' | b' ' | b',', b'b']);
+        let is_positional = matches!(
+            code.trim_ascii_end(),
+            [] | [b'b'] | [.., b'(' | b','] | [.., b'(' | b' ' | b'\t' | b',', b'b']
+        );
         Some(is_positional.then_some(Argument { span: literal.span, position }))
     });
     literals.flatten()
+}
+
+/// The first line of `text`, and those that its list of arguments goes on in.
+fn continued_lines(text: &[u8]) -> &[u8] {
+    let mut end = line_end(text, 0);
+    for _ in 0..MORE_LINES {
+        if end == text.len() || !is_continued(&text[..end]) {
+            break;
+        }
+        end = line_end(text, end + 1);
+    }
+    &text[..end]
+}
+
+/// Whether a list of arguments may go on after `line`.
+pub fn is_continued(line: &[u8]) -> bool {
+    matches!(line.trim_ascii_end(), [.., b'(' | b','])
 }
 
 /// After a host or a user, a generated password is enough, though it is shorter than a token.

@@ -95,11 +95,14 @@ pub fn is_literal(value: &[u8]) -> bool {
 
 /// A template, a pattern, a reference, a translated label or markup.
 pub fn is_indirect(value: &[u8]) -> bool {
-    is_template(value) || is_reference(value) || is_pattern(value) || is_label(value) || is_html(value)
+    is_template(value) || is_reference(value) || is_pattern(value) || is_label(value) || is_markup(value)
 }
 
-fn is_html(value: &[u8]) -> bool {
-    contains(value, "&quot;") || contains(value, "</") && !looks::is_clearly_random(value)
+/// HTML, or a change of font in a manual page.
+fn is_markup(value: &[u8]) -> bool {
+    value.windows(3).any(|three| matches!(three, [b'\\', b'f', b'B' | b'I' | b'R' | b'P']))
+        || contains(value, "&quot;")
+        || contains(value, "</") && !looks::is_clearly_random(value)
 }
 
 /// Words with letters outside ASCII, which `.properties` and JSON files write as escapes.

@@ -1,7 +1,7 @@
 //! Credentials with no shape of their own, given away by the name or syntax around them.
 
 mod assignment;
-mod call;
+pub mod call;
 pub mod cookie;
 pub mod env;
 mod list;
@@ -84,6 +84,7 @@ fn assigned(text: &[u8], name: &Range<usize>, place: &FilePlace, found: &mut Vec
     let first = assignment::literal(text, name, place)
         .and_then(judged)
         .or_else(|| guessed(nearby::string(text, name)?))
+        .or_else(|| nearby::fields(text, name).find_map(|span| setting.as_ref()?.judge_field(span)))
         .or_else(|| nearby::bytes(text, name).and_then(|span| setting.as_ref()?.judge_bytes(span)));
     let read = first.as_ref().map_or(name.end, |candidate| candidate.span.end);
     found.extend(first);

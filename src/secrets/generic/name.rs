@@ -333,6 +333,8 @@ fn ending(word: &[u8], before: Option<&[u8]>) -> Option<Kind> {
         _ if is_one_of(word, &["phrase"]) && follows(&["pass", "seed", "recovery", "secret"]) => Kind::Phrase,
         _ if ends(&["secret", "secretkey"]) => Kind::Secret,
         _ if ends(TOKEN_ENDINGS) => Kind::Token,
+        // It proves who sent a webhook, while a verification key is public.
+        _ if is_one_of(word, &["token"]) && follows(&["verification", "verify"]) => Kind::Maybe,
         _ if ends(&["token", "key"]) && follows(OTHER_KEYS) => return None,
         _ if is_one_of(word, &["token"]) && before.is_none() => Kind::Maybe,
         _ if ends(&["token"]) => Kind::Token,

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::assignment::LONGEST_VALUE;
 use super::{name, strings};
-use crate::secrets::bytes::{after, is_blank, is_one_of, is_quote, leading, trailing};
+use crate::secrets::bytes::{
+    after, ends_with, is_blank, is_one_of, is_quote, leading, line_end, next_base64_run, trailing,
+};
 use crate::secrets::looks::{self, words};
 
 /// From the name to the literal.
@@ -23,7 +25,8 @@ pub fn string(text: &[u8], name: &Range<usize>) -> Option<Range<usize>> {
     let from = name.end + usize::from(is_quoted);
     let line = after(text, from, WIDEST_GAP);
     line.get(leading(line, |byte| !is_quote(byte) && byte != b'\n')).filter(|&&byte| byte != b'\n')?;
-    let mut literals = strings::after_point(text, from, LONGEST_VALUE);
+    let rest = after(text, from, LONGEST_VALUE);
+    let mut literals = strings::within(&rest[..line_end(rest, 0)], from);
     let (mut depth, mut is_first) = (0, true);
     loop {
         let literal = literals.next().filter(|it| it.span.start <= from + WIDEST_GAP)?;
@@ -63,6 +66,18 @@ fn without_link(code: &[u8]) -> Option<&[u8]> {
         [b'(' | b'+', ..] | [b'.', b't', b'o', ..] => Some(code),
         _ => None,
     }
+}
+
+/// The long values in a string of JSON that is given to `name`, but for ids.
+pub fn fields(text: &[u8], name: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let link = leading(after(text, name.end, 8), |byte| is_quote(byte) || b" :=".contains(&byte));
+    let from = name.end + link;
+    let is_object = link > 1 && is_quote(text[from - 1]) && matches!(text[from..], [b'{', b'"' | b'\\', ..]);
+    let object = after(text, from, if is_object { LONGEST_VALUE } else { 0 });
+    let object = &object[..leading(object, |byte| !b"}\n".contains(&byte))];
+    let runs = std::iter::successors(next_base64_run(object, 0), |run| next_base64_run(object, run.end));
+    runs.filter(|run| !words(&object[..run.start]).last().is_some_and(|label| ends_with(label, "id")))
+        .map(move |run| from + run.start..from + run.end)
 }
 
 /// A key written as `{0x12, 0x34, ...}`, on the name's line or from the next one on. Only that line of it is read.

@@ -8,7 +8,9 @@ use super::list::Item;
 use super::name::{self, Kind};
 use super::value;
 use crate::secrets::builtin::{self, AUTHORIZATION_HEADER, GENERIC_PASSWORD, GENERIC_SECRET, RULES, Trigger};
-use crate::secrets::bytes::{after, before, contains, ends_with, is_name, is_one_of, leading, trailing};
+use crate::secrets::bytes::{
+    after, before, contains, ends_with, is_name, is_one_of, is_quote, leading, line_end, trailing,
+};
 use crate::secrets::candidate::Candidate;
 use crate::secrets::looks::{self, is_hex};
 use crate::secrets::place::FilePlace;
@@ -18,6 +20,10 @@ const SCHEMES: &[&str] =
 /// Beside a hex value under a vague name, these say that it is a digest.
 const DIGEST_WORDS: &[&str] =
     &["sha1", "sha2", "md5", "hash", "digest", "checksum", "etag", "cache", "fingerprint"];
+
+/// Near a bare `key`, these say that it is a credential.
+const SERVICE_WORDS: &[&str] = &["api", "auth", "secret", "credentials", "license", "licence"];
+const NEAR: usize = 120;
 
 pub struct Setting<'a> {
     text: &'a [u8],
@@ -29,6 +35,7 @@ pub struct Setting<'a> {
 impl<'a> Setting<'a> {
     pub fn new(text: &'a [u8], name: Range<usize>, place: &'a FilePlace) -> Option<Self> {
         let kind = name::kind(&text[name.clone()])?;
+        let kind = if kind == Kind::Key && is_key_to_a_service(text, &name) { Kind::Maybe } else { kind };
         let lead = before(text, name.start, 200).trim_ascii_start();
         let is_documentation = place.is_source && (lead.starts_with(b"* ") || lead.starts_with(b">>> "));
         let place = if is_documentation { Cow::Owned(place.as_manual()) } else { Cow::Borrowed(place) };
@@ -61,6 +68,11 @@ impl<'a> Setting<'a> {
     pub fn judge_bytes(&self, span: Range<usize>) -> Option<Candidate> {
         (self.kind != Kind::Header && !contains(&self.text[self.name.clone()], "salt"))
             .then(|| self.candidate(span, self.kind))
+    }
+
+    /// A part of a token that is written as JSON.
+    pub fn judge_field(&self, span: Range<usize>) -> Option<Candidate> {
+        (self.kind != Kind::Key).then(|| self.judge(Literal { span, is_certain: false }))?
     }
 
     /// A map under a vague name, such as `keys`, holds all sorts of things.
@@ -122,11 +134,17 @@ impl<'a> Setting<'a> {
         let is_verb = name == b"pass"
             && !link.contains(&b'=')
             && matches!(after(text, span.end, 3), [b'"' | b'\'' | b'`', b' ', b'a'..=b'z']);
+        // As `"AWS::AppSync::ApiKey"`, which a table maps to an id.
+        let is_type = text[..self.name.start].ends_with(b"::")
+            && name[0].is_ascii_uppercase()
+            && name.iter().any(u8::is_ascii_lowercase)
+            && link.first().is_some_and(|&byte| is_quote(byte));
         // A session id that a test spells out never was one.
         let is_made_up = place.is_written_example() && name::is_session(name);
         is_entry
             || is_outcome
             || is_verb
+            || is_type
             || is_made_up
             || self.is_digest(span, kind)
             || self.is_fingerprint(span, kind)
@@ -173,6 +191,22 @@ impl<'a> Setting<'a> {
             && (head.len() > self.name.len() && looks::is_noise(head)
                 || is_whole_line() && looks::is_random(word))
     }
+}
+
+/// A bare `key` in an address or a command, or on the line of a word such as `api` or next to it.
+fn is_key_to_a_service(text: &[u8], name: &Range<usize>) -> bool {
+    let is_told = || {
+        let above = before(text, name.start, NEAR);
+        let start = name.start - above.len();
+        let above = if start > 0 && text[start - 1] == b'\n' { before(text, start - 1, NEAR) } else { b"" };
+        let rest = after(text, name.end, NEAR);
+        let below = &rest[..line_end(rest, (line_end(rest, 0) + 1).min(rest.len()))];
+        let mut words = [above, &text[start..name.start], below].into_iter().flat_map(looks::words);
+        words.any(|word| is_one_of(word, SERVICE_WORDS))
+    };
+    let name_text = &text[name.clone()];
+    name_text == b"--key"
+        || is_one_of(name_text, &["key"]) && (matches!(text[..name.start], [.., b'?' | b'&']) || is_told())
 }
 
 /// What follows `Bearer`, `Basic` and their like, when `span` starts with one.

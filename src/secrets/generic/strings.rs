@@ -1,8 +1,8 @@
-//! The string literals that follow a point on one line, whatever the language.
+//! The string literals in a stretch of code, whatever the language.
 
 use std::ops::Range;
 
-use crate::secrets::bytes::{after, is_quote};
+use crate::secrets::bytes::is_quote;
 
 pub struct Quoted {
     /// Without the quotes.
@@ -11,16 +11,16 @@ pub struct Quoted {
     pub gap: Range<usize>,
 }
 
-/// Those within `most` bytes of `from`, which lies outside any literal.
-pub fn after_point(text: &[u8], from: usize, most: usize) -> impl Iterator<Item = Quoted> {
-    let (window, mut at) = (after(text, from, most), 0);
+/// Those in `code`, which starts at the offset `from`, outside any literal.
+pub fn within(code: &[u8], from: usize) -> impl Iterator<Item = Quoted> {
+    let mut at = 0;
     std::iter::from_fn(move || {
-        let open = at + window[at..].iter().position(|&byte| is_quote(byte) || byte == b'\n')?;
-        let quote = Some(window[open]).filter(|&byte| is_quote(byte))?;
-        let close = open + 1 + memchr::memchr2(quote, b'\n', &window[open + 1..])?;
+        let open = at + code[at..].iter().position(|&byte| is_quote(byte))?;
+        let quote = code[open];
+        let close = open + 1 + memchr::memchr2(quote, b'\n', &code[open + 1..])?;
         let quoted = Quoted { span: from + open + 1..from + close, gap: from + at..from + open };
         at = close + 1;
-        (window[close] == quote).then_some(quoted)
+        (code[close] == quote).then_some(quoted)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::literal::{is_indirect, is_literal};
 use super::name::Kind;
-use crate::secrets::bytes::{contains, ends_with, is_base64, is_name, is_one_of};
+use crate::secrets::bytes::{contains, ends_with, is_base64, is_name, is_one_of, trailing};
 use crate::secrets::decode::base64;
 use crate::secrets::looks::{self, is_clearly_random, is_placeholder, is_random, is_wordy};
 use crate::secrets::place::FilePlace;
@@ -106,7 +106,18 @@ pub fn is_password(value: &[u8], place: &FilePlace) -> bool {
                 || is_word_list(value, b'-')
         }
     };
-    fits && is_literal(value) && !is_placeholder(value) && !is_stock(value) || is_app_password(value)
+    fits && is_literal(value) && !is_placeholder(value) && !is_stock(value) && !is_hex_number(value)
+        || is_app_password(value)
+        || is_drawn_beyond_ascii(value, place)
+}
+
+/// Some generators add signs such as `£` and `§`. With more than a few of them, the value is a text.
+fn is_drawn_beyond_ascii(value: &[u8], place: &FilePlace) -> bool {
+    let has_few = |text: &str| text.chars().filter(|it| !it.is_ascii()).count() * 5 <= text.chars().count();
+    !value.is_ascii() && str::from_utf8(value).is_ok_and(has_few) && {
+        let ascii: Vec<u8> = value.iter().copied().filter(u8::is_ascii).collect();
+        is_mixed(&ascii) && is_short_draw(&ascii) && is_password(&ascii, place)
+    }
 }
 
 /// In a credential file any literal counts; `even_stock` where the file has no other use.
@@ -173,7 +184,19 @@ fn has_digit(value: &[u8]) -> bool {
 
 /// Generated beyond doubt, and written as programs write keys.
 pub fn is_token(value: &[u8]) -> bool {
-    value.len() >= 16 && is_token_text(value) && is_clearly_random(value) && is_generated(value)
+    value.len() >= 16
+        && (is_token_text(value) || is_drawn_with_symbols(value))
+        && is_clearly_random(value)
+        && is_generated(value)
+}
+
+/// A generator that uses every key still gives mostly letters, of both cases. Minified code has more signs.
+fn is_drawn_with_symbols(value: &[u8]) -> bool {
+    let share = |test: fn(&u8) -> bool| value.iter().filter(|byte| test(byte)).count() * 100 / value.len();
+    value.len() <= 128
+        && share(u8::is_ascii_lowercase).min(share(u8::is_ascii_uppercase)) >= 12
+        && share(u8::is_ascii_alphanumeric) >= 50
+        && !value.contains(&b'\\')
 }
 
 fn is_token_text(value: &[u8]) -> bool {
@@ -193,7 +216,14 @@ fn is_made_up(value: &[u8]) -> bool {
         |&byte: &u8| b"013457@$".iter().position(|&sign| sign == byte).map_or(byte, |at| b"oieastas"[at]);
     let spelled: Vec<u8> = value.iter().map(letter).collect();
     let is_spelled = !looks::is_hex(value) && !looks::is_uuid(value) && !is_random(&spelled);
-    is_spelled || value.contains(&b'\\') || ["%2", "%3", "%40"].iter().any(|escape| contains(value, escape))
+    let is_percent_escape =
+        |three: &[u8]| matches!(three, [b'%', b'2'..=b'4', low] if low.is_ascii_hexdigit());
+    is_spelled || has_escape(value) || value.windows(3).any(is_percent_escape)
+}
+
+/// A backslash that is more than one more symbol.
+fn has_escape(value: &[u8]) -> bool {
+    value.ends_with(b"\\") || value.windows(2).any(|pair| pair[0] == b'\\' && pair[1].is_ascii_alphanumeric())
 }
 
 /// Letters with a digit or a symbol, as password rules demand.
@@ -225,7 +255,26 @@ fn is_word_list(value: &[u8], separator: u8) -> bool {
 
 fn is_pin(value: &[u8], place: &FilePlace) -> bool {
     let is_number = (8..=24).contains(&value.len()) && value.iter().all(u8::is_ascii_digit);
-    is_number && !place.is_sample && !place.is_source && looks::entropy(value) > 2.0 && !is_placeholder(value)
+    is_number
+        && !place.is_sample
+        && !place.is_source
+        && looks::entropy(value) > 2.0
+        && !is_placeholder(value)
+        && !is_error_code(value)
+}
+
+/// A flag or a code as C writes it, such as `0x0020L`.
+fn is_hex_number(value: &[u8]) -> bool {
+    let digits = value
+        .strip_prefix(b"0x")
+        .map(|rest| &rest[..rest.len() - trailing(rest, |it| b"uUlL".contains(&it))]);
+    digits.is_some_and(|digits| digits.len() <= 8 && looks::is_hex(digits))
+}
+
+/// A failing HRESULT or NTSTATUS of Windows, in decimal.
+fn is_error_code(digits: &[u8]) -> bool {
+    let code = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<u32>().ok());
+    code.is_some_and(|code| matches!(code >> 24, 0x80 | 0xC0))
 }
 
 /// Google shows an app password as four groups of four letters.
@@ -266,8 +315,9 @@ fn judge_login(value: &[u8], place: &FilePlace) -> Option<bool> {
     }
     let (user, password) = plain.trim_ascii_end().split_at(memchr::memchr(b':', &plain)?);
     // Some services take the key in the user's place.
-    let password = if password.len() > 2 { &password[1..] } else { user };
+    let (is_user_alone, password) = (password.len() <= 2, &password[1..]);
     (!plain.starts_with(b"{")).then(|| match place.file_rules.is_empty() {
+        _ if is_user_alone => is_credential(user, Kind::Token, place),
         true if place.is_sample => is_password(password, place),
         true => !is_placeholder(password) && is_weak_credential(password, Kind::Password, false),
         false => is_weak_credential(password, Kind::Password, true),

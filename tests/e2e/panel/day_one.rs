@@ -108,3 +108,10 @@ fn explain_shows_the_samples_of_the_workflow_in_force() {
     repo.sh("xp-hooks explain plan/missing").ok().says(".kiro/specs/").never_says("openspec");
     repo.sh("xp-hooks -C / explain plan/missing").ok().says(".kiro/specs/").says("openspec");
 }
+
+#[test]
+fn an_option_after_the_feedback_is_no_part_of_it() {
+    let repo = Repo::gated("", &[]);
+    repo.sh("here=$PWD; cd / && xp-hooks feedback '--force is' risky -C \"$here\"").ok();
+    assert!(repo.read(".sprint-state/phase-outputs/feedback-log.md").ends_with(": --force is risky\n"));
+}

@@ -63,7 +63,7 @@ jobs:
           mkdir -p "$ARCHIVE/completions"
           program=target/$TARGET/release/xp-hooks
           [ "$RUNNER_OS" != Windows ] || program=$program.exe
-          cp -R "$program" README.md LICENSE docs install "$ARCHIVE"
+          cp -R "$program" README.md CHANGELOG.md LICENSE docs install "$ARCHIVE"
           xp-hooks man > "$ARCHIVE/xp-hooks.1"
           for shell in bash zsh fish powershell; do
             xp-hooks completions "$shell" > "$ARCHIVE/completions/xp-hooks.$shell"

@@ -5,7 +5,6 @@ use anyhow::{Result, bail};
 use super::output;
 use crate::finding::Outcome;
 use crate::git::Repo;
-use crate::policy::presets;
 use crate::report::human::{BOLD, GREEN, Page};
 use crate::{evaluate, gates, text};
 
@@ -61,7 +60,8 @@ fn add_samples(page: &mut Page, gate: &str) -> Result<()> {
     let Samples { sample: mut samples } = toml::from_str(include_str!("samples.toml"))?;
     samples.retain(|sample| sample.gates.iter().any(|name| name == gate));
     // Outside a repository, or while its policy is broken, every workflow's samples are shown.
-    let in_force = presets_in_force().unwrap_or_default();
+    let rules = Repo::open().and_then(|repo| evaluate::standing_rules(&repo));
+    let in_force = rules.map(|rules| rules.policy.presets()).unwrap_or_default();
     if samples.iter().any(|sample| in_force.contains(&sample.preset)) {
         samples.retain(|sample| in_force.contains(&sample.preset));
     }
@@ -70,11 +70,6 @@ fn add_samples(page: &mut Page, gate: &str) -> Result<()> {
         text.lines().for_each(|line| page.line(format!("    {line}").trim_end()));
     }
     Ok(())
-}
-
-fn presets_in_force() -> Result<Vec<String>> {
-    let named = evaluate::standing_rules(&Repo::open()?)?.policy.settings.presets;
-    Ok(named.unwrap_or_else(|| vec![presets::DEFAULT.to_owned()]))
 }
 
 pub fn schema() -> Result<Outcome> {

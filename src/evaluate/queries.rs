@@ -10,7 +10,7 @@ use crate::checks::Shell;
 use crate::finding::{Finding, Report};
 use crate::gates::{Kind, Rules, plan};
 use crate::git::Repo;
-use crate::policy::{Guard, presets};
+use crate::policy::Guard;
 use crate::shared::Shared;
 
 /// Where the work stands.
@@ -69,7 +69,7 @@ pub fn status(repo: &Repo) -> Result<Overview> {
     let state = as_it_is(&change).context().evidence.state().ok().flatten();
     let phase = state.and_then(|state| Some(rules.progress(state.fields().ok()?).description));
     let mut overview = Overview {
-        workflows: rules.policy.settings.presets.clone().unwrap_or_else(|| vec![presets::DEFAULT.to_owned()]),
+        workflows: rules.policy.presets(),
         phase: phase.map(|phase| crate::secrets::redact(&phase).into_owned()),
         work: plan::summaries(&as_it_is(&change).context()).unwrap_or_default(),
         commit: rehearse(&change, rules, &shared, |_| true)?,

@@ -6,7 +6,7 @@ use super::Denial;
 use crate::git::settings::SETUP_FOLDER;
 use crate::install::agent::Agent;
 use crate::install::relay::Relay;
-use crate::{install, workflows};
+use crate::{install, policy, workflows};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Alteration {
@@ -18,8 +18,8 @@ pub enum Alteration {
 }
 
 const IN_CHECKOUT: [(&str, Denial); 6] = [
-    (".xp-hooks.toml", Denial::Policy),
-    (".gitleaks.toml", Denial::Policy),
+    (policy::FILE, Denial::Policy),
+    (policy::GITLEAKS_FILE, Denial::Policy),
     (".github/workflows/xp-hooks.yml", Denial::Policy),
     (".gitlab/xp-hooks.yml", Denial::Policy),
     (".xp-hooks", Denial::Records),
@@ -71,7 +71,7 @@ impl Checkout {
     }
 
     pub fn uses_xp_hooks(&self) -> bool {
-        self.is_installed() || self.root.join(".xp-hooks.toml").exists()
+        self.is_installed() || self.root.join(policy::FILE).exists()
     }
 
     fn protected(&self) -> Vec<(PathBuf, Denial)> {

@@ -75,6 +75,11 @@ impl Policy {
         Ok(Some((read_value(section).map_err(explain)?, enforcement)))
     }
 
+    /// The names of the workflows that it enforces.
+    pub fn presets(&self) -> Vec<String> {
+        self.settings.presets.clone().unwrap_or_else(|| vec![presets::DEFAULT.to_owned()])
+    }
+
     /// Files that gates read as verdicts or specifications are not code either.
     pub fn exempt_artifacts(&mut self, patterns: Vec<String>) -> Result<()> {
         self.gate_artifacts = Paths::from_the_top(&patterns)?;

@@ -6,8 +6,6 @@ pub mod json;
 mod junit;
 mod sarif;
 
-use std::fmt::Write;
-
 use anyhow::Result;
 
 use crate::finding::{Code, Finding, Report};
@@ -38,18 +36,8 @@ pub fn render(report: &Report, format: Format, width: Option<usize>, explain: Ex
 
 /// Users' text on one line, with anything that could steer a terminal, or a CI log, spelled out.
 pub fn inert(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let steers = c.is_control()
-            || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
-        match c {
-            '\t' => shown.push(' '),
-            _ if steers => _ = write!(shown, "{}", c.escape_default()),
-            _ => shown.push(c),
-        }
-    }
     // GitHub's runner obeys this older command form anywhere in a line.
-    shown.replace("##[", "## [")
+    crate::text::spelled_out(text).replace('\t', " ").replace("##[", "## [")
 }
 
 /// As [`inert`], keeping line breaks.

@@ -9,7 +9,7 @@ use bstr::{BStr, ByteSlice};
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
 
 use crate::git::{Delta, Entry, Repo};
-use crate::text;
+use crate::text::{self, spelled_out};
 
 /// How much of a file tells whether it is text.
 const SAMPLE: usize = 8000;
@@ -35,8 +35,8 @@ pub fn of(repo: &Repo, deltas: &[Delta], mask: Mask<'_>) -> Result<String> {
     let arrived: HashSet<&BStr> = moves.values().copied().collect();
     let mut shown = String::new();
     for delta in deltas.iter().filter(|delta| !arrived.contains(delta.path.as_bstr())) {
-        let path = one_line(&delta.path.to_str_lossy());
-        if let Some(to) = moves.get(delta.path.as_bstr()).map(|to| one_line(&to.to_str_lossy())) {
+        let path = spelled_out(&delta.path.to_str_lossy());
+        if let Some(to) = moves.get(delta.path.as_bstr()).map(|to| spelled_out(&to.to_str_lossy())) {
             writeln!(shown, "{FILE_HEADER}a/{path} b/{to}\nrenamed, with the same content")?;
             continue;
         }
@@ -60,7 +60,7 @@ pub fn of(repo: &Repo, deltas: &[Delta], mask: Mask<'_>) -> Result<String> {
 
 /// A file's place in a diff, without its content.
 pub fn withheld(delta: &Delta) -> String {
-    let (path, now) = (one_line(&delta.path.to_str_lossy()), delta.new.map(|entry| entry.id.to_string()));
+    let (path, now) = (spelled_out(&delta.path.to_str_lossy()), delta.new.map(|entry| entry.id.to_string()));
     format!(
         "{FILE_HEADER}a/{path} b/{path}\nprivate, so not shown: {}\n",
         now.as_deref().unwrap_or("deleted")
@@ -77,7 +77,7 @@ fn readable(repo: &Repo, entry: Option<Entry>) -> Result<String> {
     if is_binary(&bytes) {
         return Ok(format!("(binary content of {} bytes, not shown: {})\n", bytes.len(), entry.id));
     }
-    Ok(text::decode(&bytes).lines().map(|line| one_line(line) + "\n").collect())
+    Ok(text::decode(&bytes).lines().map(|line| spelled_out(line) + "\n").collect())
 }
 
 /// Git's test, one zero byte, would let a comment hide a whole source file from the panel.
@@ -124,20 +124,9 @@ pub fn hunks(old: &str, new: &str, mask: Mask<'_>) -> String {
     shown
 }
 
-/// Spells out whatever could end a line early, or hide or reorder text.
-pub fn one_line(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let hides =
-            matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}');
-        if hides || (c.is_control() && c != '\t') { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
-}
-
 /// Text that is no diff, with a bar before each line.
 pub fn quoted(text: &str) -> String {
-    text.lines().map(|line| format!("| {}\n", one_line(line))).collect()
+    text.lines().map(|line| format!("| {}\n", spelled_out(line))).collect()
 }
 
 /// What a rebase leaves the same: the diff without its line numbers.

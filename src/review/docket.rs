@@ -181,7 +181,7 @@ impl<'a> Docket<'a> {
             .map(|document| {
                 format!(
                     "file {}\n{}",
-                    diff::one_line(&document.path),
+                    crate::text::spelled_out(&document.path),
                     diff::quoted(&(self.mask)(&document.text))
                 )
             })

@@ -3,7 +3,7 @@
 #[cfg(unix)]
 mod survey;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -53,12 +53,12 @@ impl WorkTree<'_> {
     /// Whether git, started in the folder with none of its variables set, finds this repository.
     pub fn is_discoverable(&self) -> bool {
         let dot_git = self.folder.join(".git");
-        dot_git.is_file() || is_same_place(&dot_git, self.repo.git_dir())
+        dot_git.is_file() || crate::files::is_same_place(&dot_git, self.repo.git_dir())
     }
 
     /// Whether the index is one that git made for this commit, as `commit -a` and `commit PATH` do.
     pub fn has_temporary_index(&self) -> bool {
-        self.index.exists() && !is_same_place(&self.index, &self.repo.git_dir().join("index"))
+        self.index.exists() && !crate::files::is_same_place(&self.index, &self.repo.git_dir().join("index"))
     }
 
     /// Where the disk differs from the index.
@@ -137,8 +137,4 @@ impl WorkTree<'_> {
         command.args(self.settings.iter().flat_map(|setting| ["-c", setting]));
         command
     }
-}
-
-fn is_same_place(one: &Path, other: &Path) -> bool {
-    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }

@@ -110,7 +110,7 @@ fn describe(table: &str, schema: &Value, page: &mut String) {
     for (name, inner, description) in nested {
         write!(page, "\n{} `[{name}]`\n", if table.is_empty() { "##" } else { "###" }).unwrap();
         description.inspect(|text| write!(page, "\n{text}\n").unwrap());
-        describe(&name, inner, page);
+        describe(name.trim_matches(['[', ']']), inner, page);
     }
 }
 

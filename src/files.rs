@@ -7,6 +7,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+/// The folder of a clone's state that holds other tools' verdicts, which may exist nowhere else.
+pub const REPLACED_VERDICTS: &str = "replaced";
+
 /// The start of the name of a file that is still being written.
 pub const TEMPORARY: &str = ".xp-hooks-tmp-";
 

@@ -105,7 +105,7 @@ pub fn uninstall(notes: &mut Notes) -> Result<()> {
         for git_dir in listed(&folder.join(CLONES))?.iter().filter(|git_dir| git_dir.join("HEAD").is_file()) {
             release(&git_dir.join("config"))?;
             if !git_dir.join(SETUP_FOLDER).exists() {
-                files::remove(&git_dir.join("xp-hooks"))?;
+                super::forget(git_dir, notes)?;
             }
         }
         release(&git_config)?;

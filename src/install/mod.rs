@@ -25,6 +25,8 @@ pub use lasting::own_folder;
 pub use shim::Hook;
 pub use written::wrote;
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::files;
@@ -54,7 +56,18 @@ pub fn uninstall(repo: &Repo, notes: &mut Notes) -> Result<()> {
                 notes.push(format!("Left {name}, which has been edited or added to git."));
             }
         }
-        files::remove(&worktree.git_dir.join("xp-hooks"))?;
+        forget(&worktree.git_dir, notes)?;
     }
-    files::remove(&repo.state_dir())
+    forget(repo.common_dir(), notes)
+}
+
+fn forget(git_dir: &Path, notes: &mut Notes) -> Result<()> {
+    let state = git_dir.join("xp-hooks");
+    let replaced = state.join(files::REPLACED_VERDICTS);
+    for name in disk::names(&replaced)? {
+        let kept = git_dir.join("verdicts-replaced-by-xp-hooks").join(&name);
+        disk::duplicate(&replaced.join(name), &kept)?;
+        notes.push(format!("A verdict that a review replaced is kept as {}.", kept.display()));
+    }
+    files::remove(&state)
 }

@@ -106,7 +106,8 @@ fn keep_copy(cx: &Context<'_>, path: &str, file: &Path) -> Result<Option<String>
     let Some(old) = files::read(file)?.filter(|old| !old.contains_str(WRITTEN_BY)) else {
         return Ok(None);
     };
-    let copy = cx.change.repo.state_dir().join(format!("replaced/{:.16}.json", text::sha256(&old)));
+    let folder = cx.change.repo.state_dir().join(files::REPLACED_VERDICTS);
+    let copy = folder.join(format!("{:.16}.json", text::sha256(&old)));
     files::write(&copy, old)?;
     Ok(Some(format!("The earlier {path} is kept as {}.", copy.display())))
 }

@@ -115,3 +115,12 @@ fn an_option_after_the_feedback_is_no_part_of_it() {
     repo.sh("here=$PWD; cd / && xp-hooks feedback '--force is' risky -C \"$here\"").ok();
     assert!(repo.read(".sprint-state/phase-outputs/feedback-log.md").ends_with(": --force is risky\n"));
 }
+
+#[test]
+fn uninstall_keeps_the_verdict_that_a_review_replaced() {
+    let repo = Repo::published(&[(".gitignore", ".sprint-state/\n")]);
+    repo.tool("codex", &says(YES)).sh_with_tools("xp-hooks install").ok();
+    repo.write(".sprint-state/delphi-reviewed.json", r#"{"verdict": "REJECTED", "notes": "the only copy"}"#);
+    repo.edit("src/app.py").sh_with_tools("git add -A && xp-hooks review").ok().says("is kept as");
+    repo.sh("xp-hooks uninstall && test ! -e .git/xp-hooks && grep -rl 'the only copy' .git").ok();
+}

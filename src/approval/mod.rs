@@ -11,6 +11,6 @@ mod facts;
 mod model;
 mod store;
 
-pub use facts::{Assessment, Evidence, Folder, Reads, Touch, View};
+pub use facts::{Assessment, Evidence, Reads, View};
 pub use model::{Approval, Binds, Lapse, OtherWork, Requirement, Scope, Standing, Use};
 pub use store::{Reliance, seal, signature};

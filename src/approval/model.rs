@@ -4,19 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Folder;
 use crate::change::{EditDigest, Patch};
 use crate::document::Document;
 use crate::text;
-
-/// Given a later version of an approval's document, what it says if it rejects the work.
-pub type Rejects<'a> = &'a dyn Fn(&Document) -> anyhow::Result<Option<String>>;
 
 /// What a gate needs an approval to be for.
 #[derive(Default)]
 pub struct Requirement<'a> {
     /// The piece of work, where it is a folder. Otherwise it is the sprint, or else the branch.
-    pub folder: Option<&'a Folder>,
+    pub folder: Option<String>,
     /// The sprint that the document itself names.
     pub stated_work: Option<String>,
     /// Patterns. `#Heading` after one narrows it to that section.
@@ -24,9 +20,8 @@ pub struct Requirement<'a> {
     pub code: Binds,
     /// Other paths at which the same document may have shipped.
     pub other_paths: &'a [String],
-    /// Patterns for the verdict files that a review's record stands for.
-    pub verdict_paths: &'a [String],
-    pub rejects: Option<Rejects<'a>>,
+    /// What a later verdict says, if one rejects the work.
+    pub rejection: Option<String>,
 }
 
 /// The code that an approval is for.
@@ -40,7 +35,7 @@ pub enum Binds {
     CodeFirstSeen,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Approval {
     pub path: String,
     /// As [`Document::digests`].
@@ -71,6 +66,12 @@ pub struct Version {
     pub edit: EditDigest,
 }
 
+impl Approval {
+    pub fn new(document: &Document, scope: Scope) -> Self {
+        Self { path: document.path.clone(), digests: document.digests().to_vec(), scope }
+    }
+}
+
 impl Version {
     pub fn absent(edit: EditDigest) -> Vec<Self> {
         vec![Self { content: String::new(), edit }]
@@ -91,7 +92,7 @@ impl Scope {
 }
 
 /// This change's use of an approval.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Use {
     pub approval: Approval,
     /// `None` where the approval was only seen: it is bound to its scope, but lets nothing through.
@@ -100,6 +101,8 @@ pub struct Use {
     pub is_claimed: bool,
     /// A branch under this one has it too, and may ship first.
     pub is_stacked: bool,
+    /// Those branches, as far as this clone knows their names.
+    pub below: Vec<String>,
     /// The base's history holds no use of it up to this commit.
     pub unused_up_to: Option<String>,
 }

@@ -62,7 +62,7 @@ pub struct Change<'r> {
     own: OnceCell<Vec<Oid>>,
     new: OnceCell<Vec<Oid>>,
     is_small: OnceCell<bool>,
-    below: OnceCell<Vec<Oid>>,
+    below: OnceCell<Vec<(String, Oid)>>,
     stack_tips: OnceCell<Vec<Oid>>,
 }
 

@@ -12,18 +12,15 @@ impl Change<'_> {
         self.subject.branch.as_deref().is_some_and(|branch| branch == name || was_called(branch))
     }
 
-    /// The tips of other branches that end on one of this change's commits.
-    pub fn branches_below(&self) -> Result<&[Oid]> {
+    /// The other branches that end on one of this change's commits, each with its tip.
+    pub fn branches_below(&self) -> Result<&[(String, Oid)]> {
         cached_list(&self.below, || {
             let mut own = std::collections::HashSet::<Oid>::from_iter(self.history()?);
             // A second name for what is being pushed is no branch under it.
             own.retain(|id| self.stage == Stage::Commit || !self.subject.tips.contains(id));
-            let branches = if own.is_empty() { Vec::new() } else { self.repo.branches()? };
-            Ok(branches
-                .into_iter()
-                .filter(|(name, tip)| own.contains(tip) && !self.is_branch(name))
-                .map(|(_, tip)| tip)
-                .collect())
+            let mut branches = if own.is_empty() { Vec::new() } else { self.repo.branches()? };
+            branches.retain(|(name, tip)| own.contains(tip) && !self.is_branch(name));
+            Ok(branches)
         })
     }
 

@@ -31,8 +31,11 @@ pub const SIZE_LIMIT: u64 = 16 << 20;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
     Tree,
+    /// A seal's copy of an ignored file.
     Seal,
     Disk,
+    /// It is no file of its own: the verdict that a seal records, or a name.
+    Record,
 }
 
 #[derive(Debug)]
@@ -106,7 +109,7 @@ impl Document {
 
     /// Stands for a name that outlasts edits to a document, such as a run's id. It has no path.
     pub fn of_name(name: &str) -> Self {
-        Self::new("", Place::Seal, Vec::new()).known_by(text::sha256(name))
+        Self::new("", Place::Record, Vec::new()).known_by(text::sha256(name))
     }
 
     /// For a copy that has lost some of its text.
@@ -160,7 +163,9 @@ impl Document {
 
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         let knows = |one: &Self, other: &Self| one.digests().contains(&other.digests()[0]);
-        (self.place != Place::Seal && self.text == other.text) || knows(self, other) || knows(other, self)
+        (matches!(self.place, Place::Tree | Place::Disk) && self.text == other.text)
+            || knows(self, other)
+            || knows(other, self)
     }
 
     /// Its data, in the format that its name gives. A file of any other name holds JSON.
@@ -175,6 +180,12 @@ impl Document {
             fields @ Data::Map(_) => Ok(fields),
             _ => Err(self.corrupt(Some(1), "does not hold an object with named fields".into())),
         }
+    }
+
+    /// The piece of work that a state file names.
+    pub fn work_id(&self) -> Option<String> {
+        let fields = self.fields().ok()?;
+        fields.text("id").or_else(|| fields.text("sprint_id"))
     }
 
     /// The number at `name`, if it states one. A value that cannot be read is never taken for none.

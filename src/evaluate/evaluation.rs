@@ -5,15 +5,16 @@ use std::cell::OnceCell;
 use anyhow::Result;
 
 use super::results::{GateOutcome, Results};
-use super::{NOT_IN_POLICY, proof};
-use crate::approval::{Evidence, Reads, Reliance, Standing, View};
+use super::{NOT_IN_POLICY, notices, proof};
+use crate::approval::{Evidence, Reads, Reliance, View};
 use crate::change::{Action, Change, Destination, Stage, cached};
 use crate::document::{Corrupt, Data, Place};
 use crate::finding::Finding;
 use crate::gates::command::Runner;
 use crate::gates::secret::Secret;
+use crate::gates::work::KnownFolders;
 use crate::gates::{Configured, Context, Judgement, Kind, Rules};
-use crate::policy::{Enforcement, Purpose, Storage};
+use crate::policy::{Enforcement, Storage};
 use crate::registry::REGISTRY;
 use crate::shared::Shared;
 use crate::text;
@@ -28,6 +29,7 @@ pub struct Evaluation<'a> {
     pub is_rehearsal: bool,
     pub is_continuing: bool,
     reads: Reads,
+    known_folders: KnownFolders,
     is_closed: Box<dyn Fn(&Data) -> bool + 'a>,
     passed_before: OnceCell<Option<&'static str>>,
 }
@@ -43,6 +45,7 @@ impl<'a> Evaluation<'a> {
             is_rehearsal: false,
             is_continuing: false,
             reads: Reads::default(),
+            known_folders: KnownFolders::default(),
             is_closed: Box::new(|state| rules.progress(state).is_closed),
             passed_before: OnceCell::new(),
         }
@@ -53,7 +56,7 @@ impl<'a> Evaluation<'a> {
         let Self { change, rules, runner, shared, view, is_rehearsal, is_continuing, .. } = *self;
         let evidence =
             Evidence { change, reads: &self.reads, shared, view, is_continuing, is_closed: &*self.is_closed };
-        Context { change, rules, evidence, runner, shared, is_rehearsal }
+        Context { change, rules, evidence, known_folders: &self.known_folders, runner, shared, is_rehearsal }
     }
 
     /// Runs every gate that is `wanted`. One that cannot decide does not hide what the others find.
@@ -78,7 +81,8 @@ impl<'a> Evaluation<'a> {
         let mut results = Results { change: self.change, gates, notices: Vec::new() };
         if self.why_not_applicable(Kind::Evidence).is_none() {
             // The gates have reported a corrupt seal already.
-            let noticed = self.apply_override(&mut results).and_then(|()| self.notice_carried(&mut results));
+            let noticed = notices::apply_override(&self.context(), &mut results)
+                .and_then(|()| notices::report_carried(&self.context(), &mut results));
             noticed.or_else(|error| error.downcast::<Corrupt>().map(drop))?;
         }
         if let Some(secret) = self.rules.gate::<Secret>() {
@@ -101,13 +105,15 @@ impl<'a> Evaluation<'a> {
     }
 
     fn judge(&self, gate: &Configured) -> Result<Judgement> {
-        let mut judgement = self.check(gate, self.view)?;
+        let mut judgement = self.check(gate, &self.context())?;
         // A push must hold for someone who has only its commits. Where a pass rests on more, CI's question is put too.
         let must_travel = self.view == View::Clone
             && self.change.stage != Stage::Commit
             && self.rules.policy.settings.evidence == Storage::Sealed;
         if must_travel && judgement.reliance.rests_on_clone && !judgement.blocks() {
-            let in_ci = self.check(gate, View::Commits)?;
+            let mut cx = Context { known_folders: &KnownFolders::default(), ..self.context() };
+            cx.evidence.view = View::Commits;
+            let in_ci = self.check(gate, &cx)?;
             if in_ci.blocks() || judgement.reliance.supersedes(&in_ci.reliance) {
                 judgement.findings.push(unsealed(gate.registration.name, &judgement.reliance));
             }
@@ -115,11 +121,9 @@ impl<'a> Evaluation<'a> {
         Ok(judgement)
     }
 
-    fn check(&self, gate: &Configured, view: View) -> Result<Judgement> {
-        let mut cx = self.context();
-        cx.evidence.view = view;
+    fn check(&self, gate: &Configured, cx: &Context<'_>) -> Result<Judgement> {
         let as_finding = |corrupt: Corrupt| Judgement::of(vec![corrupt.finding(gate.registration.name)], "");
-        let mut judgement = gate.check(&cx).or_else(|error| error.downcast().map(as_finding))?;
+        let mut judgement = gate.check(cx).or_else(|error| error.downcast().map(as_finding))?;
         let owed = std::mem::take(&mut judgement.owed);
         // Looking for the same code in history is slow, so it is left until evidence is found lacking.
         match if owed.iter().any(Finding::blocks) { self.passed_before()? } else { None } {
@@ -147,81 +151,6 @@ impl<'a> Evaluation<'a> {
             }
         };
         cached(&self.passed_before, search).copied()
-    }
-
-    /// An override is always reported, and never covers secrets or the policy.
-    fn apply_override(&self, results: &mut Results<'_>) -> Result<()> {
-        let cx = self.context();
-        let mut seals = cx.evidence.own_seals()?.iter().rev();
-        let Some((seal, reason)) = seals.find_map(|seal| Some((seal, seal.record.override_reason.as_ref()?)))
-        else {
-            return Ok(());
-        };
-        let signed = cx.evidence.signatures_for(Purpose::Override)?;
-        let refusal = if !self.rules.policy.settings.allow_override {
-            Some("the base's policy does not allow overrides".to_owned())
-        } else if !cx.evidence.covers(&seal.record, Purpose::Override)? {
-            Some("the change is not the one that was overridden".to_owned())
-        } else {
-            (cx.is_landing() && !signed.suffice()).then(|| format!("it {}", signed.shortfall()))
-        };
-        let (message, fix) = match refusal {
-            Some(why) => (
-                format!("The emergency override does not count: {why}."),
-                "Supply the evidence, or ask a person.",
-            ),
-            None => {
-                let covered = results
-                    .gates
-                    .iter_mut()
-                    .filter(|gate| !matches!(gate.registration.kind, Kind::Secret | Kind::Policy));
-                covered.for_each(GateOutcome::demote);
-                (
-                    format!("An emergency override lets this change through: {reason}"),
-                    "Supply the missing evidence afterwards.",
-                )
-            }
-        };
-        results.notices.push(Finding::warning("policy/override", message, fix).at(&seal.path));
-        Ok(())
-    }
-
-    fn notice_carried(&self, results: &mut Results<'_>) -> Result<()> {
-        let uses = || {
-            results
-                .gates
-                .iter()
-                .flat_map(|gate| &gate.judgement.reliance.uses)
-                .filter(|_| self.change.stage != Stage::Commit)
-        };
-        let mut notices = Vec::new();
-        if uses().any(|used| used.is_claimed) {
-            let message = "Evidence from other work of this sprint is carried on by `seal --continue`.";
-            notices.push(Finding::warning(
-                "policy/continued",
-                message,
-                "Nothing, while the sprint and its specification stay the same.",
-            ));
-        } else if uses().any(|used| used.standing == Some(Standing::Stacked)) {
-            let message = "Evidence is carried on from the branch that this one was stacked on.";
-            notices.push(Finding::warning(
-                "policy/continued",
-                message,
-                "Nothing, while its specification stays the same.",
-            ));
-        }
-        let cx = self.context();
-        if self.change.subject.is_local()
-            && !cx.is_landing()
-            && !self.is_rehearsal
-            && !cx.evidence.records_stack(uses())?
-        {
-            let message = "This branch shares evidence with the one under it, and a squash at the merge would hide that.";
-            let fix = "Run `xp-hooks seal` and commit the record, so that CI accepts the merged code too.";
-            notices.push(Finding::warning("review/unsealed", message, fix));
-        }
-        results.notices.extend(notices);
-        Ok(())
     }
 }
 

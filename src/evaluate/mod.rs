@@ -2,6 +2,7 @@
 
 mod evaluation;
 mod log;
+mod notices;
 mod preflight;
 mod proof;
 mod queries;

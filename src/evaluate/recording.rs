@@ -9,15 +9,16 @@ use serde_json::Value;
 use super::evaluation::Evaluation;
 use super::rules::Case;
 use super::{Sealed, seal_file};
-use crate::approval::seal::Record;
-use crate::approval::{Approval, Binds, Folder, Reliance, Requirement, Scope, Standing, Use};
+use crate::approval::seal::Seal;
+use crate::approval::{Approval, Binds, Lapse, Reliance, Requirement, Scope, Standing, Use};
 use crate::checks::Shell;
 use crate::document::{Document, Excerpt, Place};
 use crate::gates::Context;
-use crate::gates::review::{Review, Reviewed, Rule};
+use crate::gates::review::{Review, Reviewed, VerdictRule};
+use crate::gates::work::Folder;
 use crate::git::Repo;
 use crate::shared::Shared;
-use crate::workflows::juanjuan;
+use crate::workflows;
 
 /// Calls `look` with what a gate would see of the staged change.
 pub fn with_staged<T>(repo: &Repo, look: impl FnOnce(&Context<'_>) -> Result<T>) -> Result<T> {
@@ -27,14 +28,14 @@ pub fn with_staged<T>(repo: &Repo, look: impl FnOnce(&Context<'_>) -> Result<T>)
 }
 
 /// The policy's rules that take a record of this kind of review.
-pub fn rules_served<'a>(cx: &Context<'a>, of: Reviewed) -> impl Iterator<Item = &'a Rule> + use<'a> {
+pub fn rules_served<'a>(cx: &Context<'a>, of: Reviewed) -> impl Iterator<Item = &'a VerdictRule> + use<'a> {
     let rules = cx.rules.gate::<Review>().into_iter().flat_map(|review| review.verdicts.values());
     rules.filter(move |rule| rule.takes_records() && [of, Reviewed::Either].contains(&rule.of))
 }
 
 /// The files that say what the change is to build, in any rule's view.
 pub fn specification(cx: &Context<'_>) -> Result<Vec<Rc<Document>>> {
-    let mut patterns = juanjuan::public_paths(cx.rules);
+    let mut patterns = workflows::public_paths(cx.rules);
     for rule in cx.rules.gate::<Review>().into_iter().flat_map(|review| review.verdicts.values()) {
         for folder in rule.folders(cx)? {
             patterns.extend(rule.specification_of(folder.as_ref()));
@@ -66,7 +67,7 @@ fn scopes(cx: &Context<'_>, of: Reviewed) -> Result<Vec<Scope>> {
 
     let mut scopes = Vec::new();
     for folder in &folders {
-        let mut specification = juanjuan::public_paths(cx.rules);
+        let mut specification = workflows::public_paths(cx.rules);
         for rule in &rules {
             specification.extend(
                 rule.folders(cx)?
@@ -78,7 +79,7 @@ fn scopes(cx: &Context<'_>, of: Reviewed) -> Result<Vec<Scope>> {
         }
         let code = if of == Reviewed::Code { Binds::CodeFirstSeen } else { Binds::AnyCode };
         scopes.push(cx.evidence.scope_now(&Requirement {
-            folder: folder.as_ref(),
+            folder: folder.as_ref().map(Folder::name),
             specification,
             code,
             ..Requirement::default()
@@ -87,10 +88,12 @@ fn scopes(cx: &Context<'_>, of: Reviewed) -> Result<Vec<Scope>> {
     Ok(scopes)
 }
 
-/// Whether the change's own seal at `path` is bound to what a new record would be.
+/// Whether the change's own record at `path` is bound to what a new one would be, and is not spent.
 pub fn is_current(cx: &Context<'_>, of: Reviewed, path: &str) -> Result<bool> {
-    let (scopes, seal) = (scopes(cx, of)?, cx.evidence.own_seals()?.iter().find(|seal| seal.path == path));
-    Ok(seal.is_some_and(|seal| seal.record.approvals.values().any(|scope| scopes.contains(scope))))
+    let Some(seal) = cx.evidence.own_seals()?.iter().find(|seal| seal.path == path) else { return Ok(false) };
+    let (scopes, Some(record)) = (scopes(cx, of)?, seal.record()) else { return Ok(false) };
+    let is_spent = matches!(cx.evidence.ask(&Requirement::default(), &record)?.ruling, Err(Lapse::Used(_)));
+    Ok(!is_spent && seal.approvals.values().any(|scope| scopes.contains(scope)))
 }
 
 /// Stages a seal of the verdict for each piece of work that it is about, bound to what `cx` shows. Returns their paths.
@@ -106,20 +109,13 @@ pub fn record_review(cx: &Context<'_>, recording: &Recording<'_>) -> Result<Vec<
         let own = (String::new(), verdict.to_string().into_bytes());
         let mut reliance = Reliance::default();
         for (path, bytes) in recording.files.iter().cloned().chain([own]) {
-            let digests = Document::new(&path, Place::Disk, bytes).digests().to_vec();
-            let approval = Approval { path, digests, scope: scope.clone() };
-            reliance.uses.push(Use {
-                approval,
-                standing: Some(Standing::Own),
-                is_claimed: false,
-                is_stacked: false,
-                unused_up_to: None,
-            });
+            let approval = Approval::new(&Document::new(&path, Place::Disk, bytes), scope.clone());
+            reliance.uses.push(Use { approval, standing: Some(Standing::Own), ..Use::default() });
         }
         let change =
             (recording.accepts && recording.key.is_some()).then(|| cx.evidence.whole_change()).transpose()?;
-        let record = Record { review: Some(verdict), change, ..reliance.record(cx.change) };
-        if let Sealed::Staged(path) = seal_file::stage(&cx.evidence, record, recording.key)? {
+        let seal = Seal { review: Some(verdict), change, ..reliance.seal(cx.change) };
+        if let Sealed::Staged(path) = seal_file::stage(&cx.evidence, seal, recording.key)? {
             paths.push(path);
         }
         reliance.remember(cx.change)?;

@@ -63,7 +63,7 @@ impl Results<'_> {
             report.findings.extend(gate.judgement.findings.iter().cloned());
             report.waived.extend(gate.judgement.waived.iter().cloned());
             report.errors.extend(gate.judgement.error.clone().filter(|error| !report.errors.contains(error)));
-            let places = ["tracked", "sealed", "on disk"];
+            let places = ["tracked", "sealed", "on disk", "sealed"];
             let read = gate.judgement.reliance.documents();
             evidence.extend(
                 read.map(|document| format!("{} ({})", document.path, places[document.place as usize])),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::evaluation::Evaluation;
 use super::rules::Case;
 use super::{finish, seal_file};
-use crate::approval::seal::Record;
+use crate::approval::seal::Seal;
 use crate::approval::{Reliance, View};
 use crate::change::{Change, Stage};
 use crate::checks::Shell;
@@ -54,18 +54,18 @@ pub fn seal(repo: &Repo, request: &SealRequest) -> Result<(Sealed, Report)> {
     // A signature on an overridden change is for the override.
     if let Some(last) =
         evidence.own_seals()?.last().filter(|_| request.key.is_some() && override_reason.is_none())
-        && evidence.covers(&last.record, Purpose::Override)?
+        && evidence.covers(last, Purpose::Override)?
     {
-        override_reason.clone_from(&last.record.override_reason);
+        override_reason.clone_from(&last.override_reason);
     }
 
-    let (mut record, mut report) = match override_reason {
+    let (mut seal, mut report) = match override_reason {
         None => sealer.gather(request)?,
         Some(_) => {
-            (Record { override_reason, ..Record::default() }, Report { action: "seal", ..Report::default() })
+            (Seal { override_reason, ..Seal::default() }, Report { action: "seal", ..Report::default() })
         }
     };
-    if record.override_reason.is_some() && !case.rules.policy.settings.allow_override {
+    if seal.override_reason.is_some() && !case.rules.policy.settings.allow_override {
         let message = format!("{} does not allow overrides.", case.rules.policy.source.label);
         report.findings.push(Finding::error(
             "policy/override",
@@ -76,10 +76,10 @@ pub fn seal(repo: &Repo, request: &SealRequest) -> Result<(Sealed, Report)> {
     if report.outcome() != Outcome::Pass {
         return Ok((Sealed::Refused, finish(report)));
     }
-    if request.key.is_some() || record.override_reason.is_some() {
-        record.change = Some(evidence.whole_change()?);
+    if request.key.is_some() || seal.override_reason.is_some() {
+        seal.change = Some(evidence.whole_change()?);
     }
-    Ok((seal_file::stage(&evidence, record, request.key.as_deref())?, finish(report)))
+    Ok((seal_file::stage(&evidence, seal, request.key.as_deref())?, finish(report)))
 }
 
 /// Seals whatever ignored evidence the gates rely on, if there is any, however much is still missing.
@@ -89,13 +89,13 @@ pub fn seal_as_it_stands(repo: &Repo) -> Result<Sealed> {
     let mut reliance = sealer.rehearse(&sealer.at_commit)?;
     reliance.absorb(sealer.rehearse(&sealer.at_ship)?);
     reliance.remember(&sealer.at_ship)?;
-    let record = reliance.record(&sealer.at_ship);
-    if (record.documents.is_empty() && record.stacked.is_none())
+    let seal = reliance.seal(&sealer.at_ship);
+    if (seal.documents.is_empty() && seal.stacked.is_none())
         || case.rules.policy.settings.evidence == Storage::Local
     {
         return Ok(Sealed::Nothing);
     }
-    seal_file::stage(&sealer.evaluation(&sealer.at_commit).context().evidence, record, None)
+    seal_file::stage(&sealer.evaluation(&sealer.at_commit).context().evidence, seal, None)
 }
 
 /// Adds a seal to the commit being made, which says what its branch shares with the one under it.
@@ -110,7 +110,7 @@ pub(super) fn record_stack(repo: &Repo, case: &Case, shared: &Shared) -> Result<
     if evidence.records_stack(&reliance.uses)? {
         return Ok(None);
     }
-    Ok(match seal_file::stage(&evidence, reliance.record(&sealer.at_ship), None)? {
+    Ok(match seal_file::stage(&evidence, reliance.seal(&sealer.at_ship), None)? {
         Sealed::Staged(path) => Some(path),
         _ => None,
     })
@@ -147,7 +147,7 @@ impl<'a> Sealer<'a> {
     }
 
     /// What a commit needs must hold. What only shipping needs is recorded as it is, and reported if it falls short.
-    fn gather(&self, request: &SealRequest) -> Result<(Record, Report)> {
+    fn gather(&self, request: &SealRequest) -> Result<(Seal, Report)> {
         let (mut for_commit, mut for_ship) =
             (self.evaluation(&self.at_commit), self.evaluation(&self.at_ship));
         let is_evidence = |kind| kind == Kind::Evidence;
@@ -158,7 +158,7 @@ impl<'a> Sealer<'a> {
             (for_commit.is_rehearsal, for_ship.is_rehearsal) = (false, false);
             committed = for_commit.run(is_evidence)?;
             if self.at_commit.has_code()? || !committed.passes() {
-                return Ok((Record::default(), refusal.clone()));
+                return Ok((Seal::default(), refusal.clone()));
             }
         }
         let mut shipped = for_ship.run(is_evidence)?;
@@ -175,10 +175,10 @@ impl<'a> Sealer<'a> {
             reliance.absorb(committed.into_reliance());
         }
         reliance.remember(&self.at_ship)?;
-        let record = reliance.record(&self.at_ship);
+        let seal = reliance.seal(&self.at_ship);
         Ok(match refusal {
-            Some(refusal) if request.key.is_none() && record.documents.is_empty() => (record, refusal),
-            _ => (record, report),
+            Some(refusal) if request.key.is_none() && seal.documents.is_empty() => (seal, refusal),
+            _ => (seal, report),
         })
     }
 }

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::command::Runner;
+use super::work::{Folder, KnownFolders};
 use super::{Judgement, Rules};
-use crate::approval::{Evidence, Folder};
+use crate::approval::Evidence;
 use crate::change::{Change, Destination, Stage};
 use crate::document::{Corrupt, Document, Format, Paths, Place};
 use crate::finding::{Finding, Severity};
@@ -15,6 +16,7 @@ pub struct Context<'a> {
     pub change: &'a Change<'a>,
     pub rules: &'a Rules,
     pub evidence: Evidence<'a>,
+    pub known_folders: &'a KnownFolders,
     pub runner: &'a dyn Runner,
     pub shared: &'a Shared,
     /// For `seal` and `status`: judge as if the change had code, whatever is staged.
@@ -116,9 +118,24 @@ impl Context<'_> {
         Ok((is_at_risk && !self.evidence.is_sealed(review)?).then_some(finding))
     }
 
+    /// Of the paths that `patterns` name, one whose copy on disk is not what was judged, and whether git ignores it.
+    pub fn unjudged_copy(&self, patterns: &[String]) -> Result<Option<(String, bool)>> {
+        for path in self.evidence.paths(patterns)?.into_iter().filter(|_| self.change.is_checked_out()) {
+            let Some(copy) = self.evidence.working_copy(&path)? else { continue };
+            match self.evidence.get(&path)? {
+                Some(judged) if judged.place == Place::Tree && judged.text != copy.text => {
+                    return Ok(Some((path, false)));
+                }
+                Some(judged) if judged.says_the_same_as(&copy) => {}
+                _ => return Ok(Some((path.clone(), self.change.repo.is_ignored(&path)?))),
+            }
+        }
+        Ok(None)
+    }
+
     /// `finding`, with the step to take where the disk has another version of one of `paths` than was judged.
     pub fn unless_unstaged(&self, finding: Finding, paths: &[String]) -> Result<Finding> {
-        let Some((path, is_ignored)) = self.evidence.unjudged_copy(paths)? else { return Ok(finding) };
+        let Some((path, is_ignored)) = self.unjudged_copy(paths)? else { return Ok(finding) };
         if is_ignored {
             let fix =
                 format!("{} If the {path} on disk is this work's, run `xp-hooks seal` instead.", finding.fix);

@@ -13,6 +13,7 @@ pub mod review;
 mod rules;
 pub mod secret;
 pub mod weakening;
+pub mod work;
 
 use anyhow::Result;
 use schemars::JsonSchema;

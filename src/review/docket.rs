@@ -15,12 +15,12 @@ use super::rounds::Strength;
 use crate::approval::{Standing, seal};
 use crate::document::Paths;
 use crate::evaluate;
+use crate::gates::review::records;
 use crate::gates::weakening::Weakening;
 use crate::gates::{Context, Gate};
 use crate::git::{Delta, Snapshot};
 use crate::policy::{Enforcement, FILE, GITLEAKS_FILE};
-use crate::workflows::juanjuan;
-use crate::workflows::sprint_flow::Level;
+use crate::workflows;
 
 pub struct Docket<'a> {
     pub cx: &'a Context<'a>,
@@ -55,7 +55,7 @@ impl<'a> Docket<'a> {
             history: History::default(),
             last_seal: None,
             memory: Memory::open(change.repo, trust),
-            private: Paths::from_the_top(&juanjuan::private_paths(cx.rules))?,
+            private: Paths::from_the_top(&workflows::private_paths(cx.rules))?,
         };
         docket.dossier.specification = docket.specification()?;
         match mode {
@@ -80,7 +80,7 @@ impl<'a> Docket<'a> {
         let verdicts = rules
             .flat_map(|rule| rule.paths.clone())
             .filter(|path| path.ends_with(".json") && !path.contains('{'));
-        let mut patterns = juanjuan::private_paths(self.cx.rules);
+        let mut patterns = workflows::private_paths(self.cx.rules);
         patterns.extend(verdicts.chain([seal::FOLDER.to_owned()]));
         Paths::from_the_top(&patterns)
     }
@@ -190,7 +190,7 @@ impl<'a> Docket<'a> {
 
     fn read_history(&mut self, trust: Trust) -> Result<()> {
         let evidence = &self.cx.evidence;
-        for document in evidence.reviews(None)? {
+        for document in records(self.cx, None)? {
             let Ok(record) = serde_json::from_str::<Record>(&document.text) else { continue };
             let is_signed =
                 || anyhow::Ok(!evidence.signatures_on(&document, Standing::Own)?.signers.is_empty());
@@ -206,7 +206,7 @@ impl<'a> Docket<'a> {
 fn levels(cx: &Context<'_>, mode: Mode) -> Result<Vec<Strength>> {
     let fewest =
         evaluate::rules_served(cx, mode.into()).map(|rule| rule.min_experts).max().unwrap_or_default();
-    let strengths = cx.rules.gate::<Level>().unwrap_or(&Level::default()).strengths(cx.change)?;
+    let strengths = workflows::strengths(cx.rules, cx.change)?;
     Ok(Vec::from_iter(strengths.into_iter().map(|strength| Strength {
         level: strength.name.to_owned(),
         seats: strength.experts.max(fewest),
@@ -216,7 +216,7 @@ fn levels(cx: &Context<'_>, mode: Mode) -> Result<Vec<Strength>> {
 
 fn no_specification(cx: &Context<'_>) -> String {
     let rules = evaluate::rules_served(cx, Mode::Design.into());
-    let named = rules.flat_map(|rule| rule.specification_of(None)).chain(juanjuan::public_paths(cx.rules));
+    let named = rules.flat_map(|rule| rule.specification_of(None)).chain(workflows::public_paths(cx.rules));
     match Vec::from_iter(named).join(" or ") {
         none if none.is_empty() => {
             "the policy names no specification, so there is no design to review".to_owned()

@@ -11,7 +11,6 @@ use crate::approval::seal;
 use crate::evaluate::{self, Recording};
 use crate::gates::Context;
 use crate::gates::review::WRITTEN_BY;
-use crate::workflows::sprint_flow::Feedback;
 use crate::workflows::{self, Detail};
 use crate::{files, text};
 
@@ -47,7 +46,7 @@ pub fn file_record(docket: &Docket<'_>, record: &Record, key: Option<&Path>) -> 
 /// Adds an entry to the feedback log, and stages it unless git ignores it. Returns the log's path.
 pub fn add_feedback(cx: &Context<'_>, entry: &str) -> Result<String> {
     let (repo, policy) = (cx.change.repo, cx.change.policy);
-    let Some(Feedback { paths }) = cx.rules.gate::<Feedback>() else {
+    let Some(paths) = workflows::feedback_paths(cx.rules) else {
         bail!("{} has no feedback log; its `[feedback]` table would name one", policy.source.label);
     };
     let top = repo.require_workdir()?;

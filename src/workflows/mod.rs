@@ -8,7 +8,24 @@ pub mod juanjuan;
 pub mod sprint_flow;
 mod verdict_files;
 
+use anyhow::Result;
+
+use crate::change::Change;
+use crate::gates::Rules;
+
+pub use juanjuan::{private_paths, public_paths};
+pub use sprint_flow::Strength;
 pub use verdict_files::{Detail, verdict_file};
+
+/// How strong a review of `change` must be, and each level above that.
+pub fn strengths(rules: &Rules, change: &Change<'_>) -> Result<Vec<Strength>> {
+    rules.gate().unwrap_or(&sprint_flow::Level::default()).strengths(change)
+}
+
+/// Where the feedback log may be, if the policy has one.
+pub fn feedback_paths(rules: &Rules) -> Option<&[String]> {
+    rules.gate::<sprint_flow::Feedback>().map(|feedback| &feedback.paths[..])
+}
 
 /// Whether a file of this name is written once, by `xp-hooks freeze`, and never edited.
 pub fn is_frozen(name: &str) -> bool {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::approval::model::Scope;
+use crate::approval::model::{Scope, Use};
 use crate::change::{Change, Stage};
 use crate::files;
 use crate::git::{Oid, Repo, Snapshot};
@@ -20,7 +20,8 @@ pub struct Memory {
     #[serde(rename = "binding")]
     pub scope: Option<Scope>,
     /// HEAD when it was first accepted: commits up to here are not its work.
-    pub anchor: Option<String>,
+    anchor: Option<String>,
+    /// The branches that have used it, a lower one before those that are stacked on it.
     pub branches: Vec<String>,
     /// Samples of the commits that it let through, by which their branch is known under any name.
     marks: Vec<Mark>,
@@ -102,8 +103,26 @@ impl Memory {
         !self.marks.is_empty()
     }
 
+    /// The branch that it is about, unless `change` is that branch, renamed, stacked on it or merged from it.
+    pub fn other_branch(&self, change: &Change<'_>) -> Result<Option<String>> {
+        let is_own = self.branches.is_empty() || self.branches.iter().any(|name| change.is_branch(name));
+        if is_own || self.has_marked(change.repo, change.files())? {
+            return Ok(None);
+        }
+        let (repo, history) = (change.repo, change.history()?);
+        for branch in &self.branches {
+            let Some(tip) = repo.reference(&format!("refs/heads/{branch}"))? else { continue };
+            // A branch that still stands at the anchor abandoned the commit that the approval let through.
+            if history.contains(&tip) || (self.anchor == Some(tip.to_string()) && self.branches.len() == 1) {
+                return Ok(None);
+            }
+        }
+        let is_marked = self.has_marked_any(repo, history.into_iter().map(Ok))?;
+        Ok(self.branches.first().cloned().filter(|_| !is_marked))
+    }
+
     /// Whether `files` hold code that the approval let through.
-    pub fn has_marked(&self, repo: &Repo, files: &Snapshot) -> Result<bool> {
+    fn has_marked(&self, repo: &Repo, files: &Snapshot) -> Result<bool> {
         'marks: for mark in &self.marks {
             for (path, id) in mark {
                 if repo.entry(files, path)?.map(|entry| entry.id.to_string()) != *id {
@@ -120,21 +139,23 @@ impl Memory {
         marked.find(|is_marked| !matches!(is_marked, Ok(false))).unwrap_or(Ok(false))
     }
 
-    pub fn add_branch(&mut self, change: &Change<'_>) {
-        let branch = change.subject.branch.clone().unwrap_or_else(|| "a detached HEAD".to_owned());
-        self.branches.extend((!self.branches.contains(&branch)).then_some(branch));
+    pub fn add_branch(&mut self, branch: &String) {
+        self.branches.extend((!self.branches.contains(branch)).then(|| branch.clone()));
     }
 
-    /// Adds the branch, and a sample of the code, that the approval has just let through. With no code it is unused.
-    pub fn add_use(&mut self, change: &Change<'_>, mark: &Mark) {
-        if mark.is_empty() {
+    /// Adds its scope and, if it has just let code through, the branch and a sample of that code.
+    pub fn add_use(&mut self, used: &Use, change: &Change<'_>, mark: &Mark) {
+        (self.path, self.unused_up_to) = (used.approval.path.clone(), used.unused_up_to.clone());
+        self.scope.get_or_insert_default().fill_from(&used.approval.scope);
+        if used.standing.is_none() || mark.is_empty() {
             return;
         }
         if self.marks.is_empty() {
             let anchor = if change.stage == Stage::Commit { change.subject.tip() } else { change.fork };
             self.anchor = anchor.map(|id| id.to_string());
         }
-        self.add_branch(change);
+        let own = change.subject.branch.clone().unwrap_or_else(|| "a detached HEAD".to_owned());
+        used.below.iter().chain([&own]).for_each(|branch| self.add_branch(branch));
         self.marks.extend((!self.marks.contains(mark)).then(|| mark.clone()));
         if self.marks.len() > MOST_MARKS {
             self.marks.remove(MOST_MARKS / 4);

@@ -5,16 +5,15 @@
 //! earlier use, without opening the rest.
 
 use std::collections::{BTreeMap, BTreeSet};
-
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::model::Scope;
-use crate::change::Patch;
-use crate::document::{Corrupt, Document, Place, check_size};
+use crate::change::{Change, Patch};
+use crate::document::{Document, Place, check_size};
 use crate::git::{Entry, Repo, Snapshot};
 use crate::text;
 
@@ -28,7 +27,9 @@ const REVIEW_KEY: &str = "review";
 const STAMP: &str = "%Y%m%dT%H%M%S%.3f";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct Seal {
+    #[serde(skip)]
+    pub path: String,
     pub version: u32,
     pub sealed_at: Timestamp,
     /// Git-ignored evidence, by path.
@@ -71,13 +72,7 @@ pub struct SealedDocument {
     pub readings: BTreeMap<String, String>,
 }
 
-#[derive(Debug)]
-pub struct Seal {
-    pub path: String,
-    pub record: Record,
-}
-
-impl Record {
+impl Seal {
     /// The lowest version that can hold it, so that a team need not upgrade all at once.
     pub fn needed_version(&self) -> u32 {
         if self.stacked.is_some() || self.review.is_some() { FORMAT_VERSION } else { 1 }
@@ -86,6 +81,11 @@ impl Record {
     /// Whether it is a copy of the evidence as it stood, as a review's or an override's is not.
     pub fn holds_evidence(&self) -> bool {
         self.review.is_none() && self.override_reason.is_none()
+    }
+
+    /// Whether it says that approvals of other work are carried on.
+    pub fn is_claim(&self) -> bool {
+        self.stacked.is_some() || !self.continued.is_empty()
     }
 
     pub fn scope_of(&self, approval: &Document) -> Option<&Scope> {
@@ -107,7 +107,8 @@ impl Record {
         Ok(serde_json::to_vec(&Self { signature: None, ..self.clone() })?)
     }
 
-    pub fn path(&self) -> Result<String> {
+    /// The path that its content gives it.
+    pub fn new_path(&self) -> Result<String> {
         let id = text::sha256(serde_json::to_vec(self)?);
         let mut keys: Vec<String> = match self.approvals.len() {
             ..=MOST_KEYS => self.approvals.keys().map(|digest| format!("{digest:.KEY_LENGTH$}")).collect(),
@@ -129,24 +130,32 @@ impl Record {
         document.readings.clone_from(&sealed.readings);
         Some(document.known_by(sealed.digest.clone()).into())
     }
-}
 
-impl Seal {
-    pub fn read(repo: &Repo, path: &str, entry: Entry) -> Result<Self> {
+    fn read(repo: &Repo, path: &str, entry: Entry) -> Result<Self> {
         // A seal holds several artifacts, each up to the limit.
         check_size(path, repo.size(entry.id)? / 4)?;
         let file = Document::new(path, Place::Tree, repo.blob(entry.id)?);
-        if let Some(version) =
-            file.fields()?.number("version").filter(|version| *version > FORMAT_VERSION.into())
-        {
-            bail!(
-                "{path} is a seal of version {version}, and this xp-hooks reads version {FORMAT_VERSION}; upgrade xp-hooks"
-            );
-        }
-        let damaged = |error| -> Corrupt {
-            file.corrupt(None, format!("is not a seal as `xp-hooks seal` writes them: {error}"))
-        };
-        Ok(Self { path: path.to_owned(), record: serde_json::from_str(&file.text).map_err(damaged)? })
+        let version = file.fields()?.number("version").unwrap_or_default();
+        ensure!(
+            version <= FORMAT_VERSION.into(),
+            "{path} is a seal of version {version}, and this xp-hooks reads version {FORMAT_VERSION}; upgrade xp-hooks"
+        );
+        let damaged =
+            |why| file.corrupt(None, format!("is not a seal as `xp-hooks seal` writes them: {why}"));
+        Ok(Self { path: path.to_owned(), ..serde_json::from_str(&file.text).map_err(damaged)? })
+    }
+
+    /// The seals that `change` adds, oldest first.
+    pub fn added_by(change: &Change<'_>) -> Result<Vec<Self>> {
+        let deltas = change.repo.diff_in(&change.fork_files, change.files(), FOLDER)?;
+        let added = deltas.iter().filter(|delta| delta.old.is_none() && stamp(&delta.path).is_some());
+        added.filter_map(|delta| Some(Self::read(change.repo, &delta.path.to_string(), delta.new?))).collect()
+    }
+
+    /// The seals among `files` that hold this approval, oldest first.
+    pub fn holding(repo: &Repo, files: &Snapshot, approval: &Document) -> Result<Vec<Self>> {
+        let seals = Self::keyed(repo, files, approval.digests())?;
+        Ok(seals.into_iter().filter(|seal| seal.scope_of(approval).is_some()).collect())
     }
 
     /// The seals among `files` whose names have a key for one of `digests`, oldest first.
@@ -159,7 +168,7 @@ impl Seal {
     /// The newest seal among `files` that holds evidence.
     pub fn latest(repo: &Repo, files: &Snapshot) -> Result<Option<Self>> {
         let mut seals = Self::named(repo, files, |name| !keys(name).any(|key| key == REVIEW_KEY.as_bytes()))?;
-        seals.rfind(|seal| seal.as_ref().map_or(true, |seal| seal.record.holds_evidence())).transpose()
+        seals.rfind(|seal| seal.as_ref().map_or(true, |seal| seal.holds_evidence())).transpose()
     }
 
     fn named(
@@ -176,11 +185,8 @@ impl Seal {
     }
 
     /// The verdict that it records, as a document at the seal's own path.
-    pub fn review(&self) -> Option<Rc<Document>> {
-        Some(
-            Document::new(&self.path, Place::Seal, self.record.review.as_ref()?.to_string().into_bytes())
-                .into(),
-        )
+    pub fn record(&self) -> Option<Rc<Document>> {
+        Some(Document::new(&self.path, Place::Record, self.review.as_ref()?.to_string().into()).into())
     }
 }
 
@@ -192,8 +198,9 @@ pub fn is_seal(path: impl AsRef<[u8]>) -> bool {
     path.as_ref().strip_prefix(FOLDER.as_bytes()).is_some_and(|name| name.starts_with(b"/"))
 }
 
-/// The time in a seal's file name; other files in the folder have none.
+/// The time in a seal's name or path; other files in the folder have none.
 pub fn stamp(name: &[u8]) -> Option<Timestamp> {
+    let name = name.strip_prefix(FOLDER.as_bytes()).and_then(|rest| rest.strip_prefix(b"/")).unwrap_or(name);
     let written = name.strip_suffix(b".json")?.split(|byte| *byte == b'-').next()?;
     jiff::tz::Offset::UTC.to_timestamp(jiff::civil::DateTime::strptime(STAMP, written).ok()?).ok()
 }

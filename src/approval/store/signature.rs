@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use ssh_key::SshSig;
 
-use super::seal::{self, Record, Seal};
+use super::seal::{self, Seal};
 use crate::approval::{Evidence, Standing};
 use crate::change::Patch;
 use crate::document::{Document, Place};
 use crate::git::Delta;
 use crate::policy::{self, Purpose};
+use crate::text;
 
 /// Keeps a signature made for anything else, such as a commit, from passing as a seal's.
 pub const NAMESPACE: &str = "xp-hooks-seal";
@@ -30,13 +31,8 @@ impl Signatures {
 
     /// `has 1 of the 2 signatures it needs (…)`.
     pub fn shortfall(&self) -> String {
-        let why =
-            if self.refused.is_empty() { String::new() } else { format!(" ({})", self.refused.join("; ")) };
-        format!(
-            "has {} of the {} it needs{why}",
-            self.signers.len(),
-            crate::text::count(self.needed, "signature")
-        )
+        let why = if self.refused.is_empty() { "".into() } else { format!(" ({})", self.refused.join("; ")) };
+        format!("has {} of the {} it needs{why}", self.signers.len(), text::count(self.needed, "signature"))
     }
 }
 
@@ -44,17 +40,16 @@ impl Evidence<'_> {
     /// The signatures on this verdict. Anyone can claim a stack, so there they must be on the seal that claims it.
     pub fn signatures_on(&self, verdict: &Document, standing: Standing) -> Result<Signatures> {
         let is_needed = self.change.policy.settings.signing.review > 0;
-        let mut seals =
-            if is_needed { self.seals_holding(self.change.files(), verdict)? } else { Vec::new() };
+        let (repo, files) = (self.change.repo, self.change.files());
+        let mut seals = if is_needed { Seal::holding(repo, files, verdict)? } else { Vec::new() };
         // A signed review vouches for its own verdict, and not for the shorter ones in the files that it wrote.
-        seals.retain(|seal| seal.review().is_none_or(|own| own.says_the_same_as(verdict)));
-        let stacked = self.own_seals()?.iter().rev().find_map(|seal| seal.record.stacks(verdict));
-        self.count_signatures(Purpose::Review, &seals, |record| {
+        seals.retain(|seal| seal.record().is_none_or(|own| own.says_the_same_as(verdict)));
+        let stacked = self.own_seals()?.iter().rev().find_map(|seal| seal.stacks(verdict));
+        self.count_signatures(Purpose::Review, &seals, |seal| {
             // A sealed document's digest is only its seal's word, so the text must be the one that was signed.
-            let is_copy = verdict.place == Place::Seal && !seal::is_seal(&verdict.path);
-            Ok((!is_copy || record.document(&verdict.path).is_some_and(|signed| signed.text == verdict.text))
-                && stacked
-                    .map_or(standing != Standing::Stacked, |branch| record.stacks(verdict) == Some(branch)))
+            let is_signed_text = || seal.document(&verdict.path).is_some_and(|it| it.text == verdict.text);
+            Ok((verdict.place != Place::Seal || is_signed_text())
+                && stacked.map_or(standing != Standing::Stacked, |name| seal.stacks(verdict) == Some(name)))
         })
     }
 
@@ -62,33 +57,28 @@ impl Evidence<'_> {
     pub fn signatures_for(&self, purpose: Purpose) -> Result<Signatures> {
         let is_needed = self.change.policy.settings.signing.needed(purpose) > 0;
         let seals = if is_needed { self.own_seals()? } else { &[] };
-        self.count_signatures(purpose, seals, |record| {
-            Ok((purpose != Purpose::Override || record.override_reason.is_some())
-                && self.covers(record, purpose)?)
+        self.count_signatures(purpose, seals, |seal| {
+            Ok((purpose != Purpose::Override || seal.override_reason.is_some())
+                && self.covers(seal, purpose)?)
         })
     }
 
     /// The listed people who have signed any of this change's seals.
     pub fn signers(&self) -> Result<Vec<String>> {
-        Ok(self
-            .count_signatures(Purpose::Review, self.own_seals()?, |_| Ok(true))?
-            .signers
-            .into_iter()
-            .collect())
+        let signed = self.count_signatures(Purpose::Review, self.own_seals()?, |_| Ok(true))?;
+        Ok(signed.signers.into_iter().collect())
     }
 
-    /// Whether the change that `record` holds is this one, as far as `purpose` goes.
-    pub fn covers(&self, record: &Record, purpose: Purpose) -> Result<bool> {
-        let Some(patch) = &record.change else { return Ok(false) };
+    /// Whether the change that `seal` holds is this one, as far as `purpose` goes.
+    pub fn covers(&self, seal: &Seal, purpose: Purpose) -> Result<bool> {
+        let Some(patch) = &seal.change else { return Ok(false) };
         Ok(patch.differences(self.change, |delta| self.concerns(purpose, delta))?.is_empty())
     }
 
     /// The change, for a signature or an override to be bound to.
     pub fn whole_change(&self) -> Result<Patch> {
-        Patch::record(
-            self.change.repo,
-            self.change.deltas()?.iter().filter(|delta| self.concerns(Purpose::Override, delta)),
-        )
+        let deltas = self.change.deltas()?.iter();
+        Patch::record(self.change.repo, deltas.filter(|delta| self.concerns(Purpose::Override, delta)))
     }
 
     /// Whether a signature for `purpose` is about this path.
@@ -105,12 +95,12 @@ impl Evidence<'_> {
         &self,
         purpose: Purpose,
         seals: &[Seal],
-        applies: impl Fn(&Record) -> Result<bool>,
+        applies: impl Fn(&Seal) -> Result<bool>,
     ) -> Result<Signatures> {
         let signing = &self.change.policy.settings.signing;
         let mut found = Signatures { needed: signing.needed(purpose), ..Signatures::default() };
-        for record in seals.iter().map(|seal| &seal.record) {
-            let Some(armoured) = &record.signature else { continue };
+        for seal in seals {
+            let Some(armoured) = &seal.signature else { continue };
             let Ok(signature) = SshSig::from_pem(armoured) else {
                 found.refused.push("a signature is unreadable".to_owned());
                 continue;
@@ -122,9 +112,9 @@ impl Evidence<'_> {
                 found.refused.push(format!("the base's policy does not list the key {key}"));
                 continue;
             };
-            if key.verify(NAMESPACE, &record.signed_bytes()?, &signature).is_err() {
+            if key.verify(NAMESPACE, &seal.signed_bytes()?, &signature).is_err() {
                 found.refused.push(format!("{name}'s signature is not for the seal that holds it"));
-            } else if !applies(record)? {
+            } else if !applies(seal)? {
                 found.refused.push(format!("{name} signed other content"));
             } else if signing.refuse_author && self.is_author(name)? {
                 found.refused.push(format!("{name} is an author of this change"));

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::context::at_severity;
 use super::{Context, Gate, Judgement, Kind};
-use crate::approval::{Folder, Reliance, Requirement};
+use crate::approval::{Reliance, Requirement};
 use crate::document::{Document, Format};
 use crate::finding::{Code, Finding};
+use crate::gates::work::Folder;
 use crate::policy::{Branches, Enforcement, Paths, Settings, Stage};
 use crate::text;
 
@@ -280,7 +281,10 @@ impl Rule {
                 continue;
             }
             if self.fresh {
-                let answer = cx.evidence.ask(&Requirement { folder, ..Requirement::default() }, &file)?;
+                let answer = cx.evidence.ask(
+                    &Requirement { folder: folder.map(Folder::name), ..Requirement::default() },
+                    &file,
+                )?;
                 if let Err(lapse) = answer.ruling {
                     let reused = Finding::error("artifact/reused", lapse.describe(&file.path), &fix);
                     lack = lack.and(Some(reused.at(&file.path)));

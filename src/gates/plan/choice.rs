@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::tasks::TaskList;
-use crate::approval::{Folder, Touch};
 use crate::change::Stage;
 use crate::gates::Context;
 use crate::gates::artifact::Artifacts;
+use crate::gates::review::records;
+use crate::gates::work::{Folder, Touch};
 use crate::policy::Mode;
 
 /// How far back on a trunk an unfinished piece of work is looked for.
@@ -26,8 +27,8 @@ enum Sign {
 
 /// Every folder whose tasks the change ticks. Failing that, of those with the clearest sign, the readiest.
 pub fn implemented<'a>(cx: &Context<'a>) -> Result<&'a [Folder]> {
-    cx.evidence.implemented(|| {
-        let touched = cx.evidence.folders()?;
+    cx.implemented(|| {
+        let touched = cx.folders()?;
         if touched.is_empty() {
             return unfinished_on_trunk(cx);
         }
@@ -42,8 +43,7 @@ pub fn implemented<'a>(cx: &Context<'a>) -> Result<&'a [Folder]> {
             Sign::None => return Ok(Vec::new()),
             _ => {}
         }
-        let lacks =
-            |folder: &Folder| Ok((shortfall(cx, folder)?, cx.evidence.reviews(Some(folder))?.is_empty()));
+        let lacks = |folder: &Folder| Ok((shortfall(cx, folder)?, records(cx, Some(folder))?.is_empty()));
         let mut readiest = least(clearest, lacks)?;
         // Mending one of several drafts is enough, so only one is asked for.
         if shortfall(cx, &readiest[0])?.0 > 0 {
@@ -85,7 +85,7 @@ fn unfinished_on_trunk(cx: &Context<'_>) -> Result<Vec<Folder>> {
     }
     for commit in change.repo.first_parents(change.fork).take(TRUNK_COMMITS) {
         // A shallow clone's history ends early.
-        let Ok(folders) = commit.and_then(|commit| cx.evidence.folders_of(&commit)) else { break };
+        let Ok(folders) = commit.and_then(|commit| cx.folders_of(&commit)) else { break };
         for folder in folders {
             let list = TaskList::read(cx, &folder)?;
             if list.open().next().is_some() || (!list.tasks.is_empty() && shortfall(cx, &folder)?.1 > 0) {

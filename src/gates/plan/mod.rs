@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Gate, Judgement, Kind};
-use crate::approval::{Folder, Reliance};
+use crate::approval::Reliance;
 use crate::finding::{Code, Finding};
+use crate::gates::work::Folder;
 use crate::policy::WorkKind;
 use crate::text;
 
@@ -84,7 +85,7 @@ impl Gate for Plan {
         }
         // A tick is a claim whether or not code comes with it.
         let (mut judgement, tree) = (Judgement::default(), Tree::new(cx));
-        for folder in cx.evidence.folders()? {
+        for folder in cx.folders()? {
             judgement.findings.extend(self.not_built(cx, folder, &tree, &mut judgement.reliance)?);
         }
         if let Some(why) = cx.exemption()? {
@@ -150,7 +151,7 @@ fn missing(cx: &Context<'_>) -> Result<Finding> {
     let mut fix = if steps.is_empty() { START.to_owned() } else { steps.join(" Or: ") };
     fix += " To go on with earlier work, tick its task or note the progress in its documents.";
     for kind in kinds {
-        if let Some((path, false)) = cx.evidence.unjudged_copy(&kind.patterns())?
+        if let Some((path, false)) = cx.unjudged_copy(&kind.patterns())?
             && let Some(piece) = kind.holding(&path)
         {
             fix += &format!(" If this is part of {0}, run `git add {0}`.", text::shell_word(piece.path));

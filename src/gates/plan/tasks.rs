@@ -6,10 +6,10 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::{created, kind_of};
-use crate::approval::{Folder, Touch};
 use crate::document::markdown::Progress;
 use crate::document::{Data, Document, Markdown};
 use crate::gates::Context;
+use crate::gates::work::{Folder, Touch};
 
 #[derive(Default)]
 pub struct TaskList {

@@ -1,7 +1,6 @@
 //! `review`: code needs a verdict that approves it, and that was given for this piece of work.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use anyhow::{Context as _, Result, ensure};
 use schemars::JsonSchema;
@@ -9,16 +8,18 @@ use serde::{Deserialize, Serialize};
 
 use super::context::at_severity;
 use super::{Context, Gate, Judgement, Kind};
-use crate::approval::{Folder, Reliance};
-use crate::document::Document;
+use crate::approval::Reliance;
 use crate::finding::{Code, Finding};
+use crate::gates::work::Folder;
 use crate::policy::{Enforcement, Settings, Stage};
 
 mod judge;
+mod records;
 mod severity;
 mod support;
 mod verdict;
 
+pub use records::{latest_records, records};
 pub use verdict::{Verdict, Vote, WRITTEN_BY};
 
 /// Verdict files that must approve the work.
@@ -26,12 +27,12 @@ pub use verdict::{Verdict, Vote, WRITTEN_BY};
 #[serde(default, deny_unknown_fields)]
 pub struct Review {
     /// Each kind of verdict, under a name of your choice.
-    pub verdicts: BTreeMap<String, Rule>,
+    pub verdicts: BTreeMap<String, VerdictRule>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Rule {
+pub struct VerdictRule {
     /// Where the verdict is: JSON, YAML, TOML or Markdown. Of several files, one that approves this work is enough.
     pub paths: Vec<String>,
     /// What must have been reviewed. A review of code is bound to that code, from the push on.
@@ -71,7 +72,7 @@ pub enum Reviewed {
     Either,
 }
 
-impl Default for Rule {
+impl Default for VerdictRule {
     fn default() -> Self {
         Self {
             paths: Vec::new(),
@@ -99,7 +100,7 @@ const REVIEW_CODE: &str = "Stage the change, then run `xp-hooks review`.";
 const REVIEW_DESIGN: &str =
     "Run `xp-hooks review --design`, or ask a person to run `xp-hooks approve --design`.";
 
-impl Rule {
+impl VerdictRule {
     pub fn takes_records(&self) -> bool {
         self.severity != Enforcement::Off && self.records.unwrap_or(self.fix.is_none())
     }
@@ -123,19 +124,6 @@ impl Rule {
     fn again(&self) -> String {
         format!("Address what the reviewers raised. {}", self.fix())
     }
-}
-
-/// The latest record of a design review and of a code review, as far as `of` takes them, newest first.
-pub fn latest_records(cx: &Context<'_>, folder: Option<&Folder>, of: Reviewed) -> Result<Vec<Rc<Document>>> {
-    let (mut found, mut kinds) = (Vec::new(), Vec::new());
-    for record in cx.evidence.reviews(folder)?.into_iter().rev() {
-        let kind = if Verdict::read(&record)?.is_of_code() { Reviewed::Code } else { Reviewed::Design };
-        if [kind, Reviewed::Either].contains(&of) && !kinds.contains(&kind) {
-            kinds.push(kind);
-            found.push(record);
-        }
-    }
-    Ok(found)
 }
 
 impl Gate for Review {

@@ -3,18 +3,17 @@
 use std::sync::LazyLock;
 
 use super::severity::{Weight, gravity};
-use super::{Reviewed, Rule, Verdict};
-use crate::approval::seal;
-use crate::document::{Data, Document, word};
+use super::{Reviewed, Verdict, VerdictRule};
+use crate::document::{Data, Document, Place, word};
 use crate::finding::Finding;
 use crate::text;
 
 static RECORDED_APPROVAL: LazyLock<[String; 1]> = LazyLock::new(|| ["APPROVED".to_owned()]);
 
-impl Rule {
+impl VerdictRule {
     /// A record has its own words, whatever the workflow's files say.
     pub(super) fn approving(&self, document: &Document) -> &[String] {
-        if seal::is_seal(&document.path) { &*RECORDED_APPROVAL } else { &self.approve }
+        if document.place == Place::Record { &*RECORDED_APPROVAL } else { &self.approve }
     }
 
     /// Why the verdict, taken by itself, does not approve; or what could not be read in one that does.
@@ -29,7 +28,7 @@ impl Rule {
             }
             Some(says) => says,
         };
-        let is_record = seal::is_seal(path);
+        let is_record = document.place == Place::Record;
         // A person answers for what they approve, and outranks a panel.
         if is_record && verdict.0.field("person").is_some() {
             return Vec::new();

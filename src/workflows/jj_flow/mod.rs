@@ -192,7 +192,7 @@ impl Ledger {
                 .evidence
                 .own_seals()?
                 .iter()
-                .flat_map(|seal| seal.record.documents.keys())
+                .flat_map(|seal| seal.documents.keys())
                 .any(|path| path.ends_with(below))
             || cx.evidence.is_sealed(record)?
             || cx.evidence.is_sealed(&Document::of_name(&run.id))?

@@ -206,7 +206,7 @@ impl Level {
         estimate: Option<&str>,
     ) -> Result<Option<Finding>> {
         let verdict = Verdict::read(review)?;
-        if crate::approval::seal::is_seal(&review.path) && verdict.0.field("person").is_some() {
+        if review.place == Place::Record && verdict.0.field("person").is_some() {
             return Ok(None);
         }
         let named = verdict.0.text("level").as_deref().or(estimate).and_then(|name| {

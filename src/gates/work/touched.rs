@@ -4,119 +4,29 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 use std::time::UNIX_EPOCH;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::{Evidence, View};
+use super::{Folder, Touch};
+use crate::approval::View;
 use crate::approval::seal::Seal;
 use crate::change::{Change, cached_list};
 use crate::document::{Format, find};
+use crate::gates::Context;
 use crate::git::{Commit, Delta, Snapshot};
-use crate::policy::{Mode, Piece, Settings, WorkKind};
+use crate::policy::{Mode, Piece, WorkKind};
 
-/// A piece of work that is a folder, or one file.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Folder {
-    /// Its table's name under `[work]`.
-    pub kind: String,
-    /// Stays the same when it is archived.
-    pub id: String,
-    pub path: String,
-    pub touch: Touch,
-    /// Its files that are kept elsewhere.
-    pub companions: Vec<String>,
-}
-
-/// What a change does to a work folder, with where the base has it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Touch {
-    New,
-    Edited(String),
-    /// To another path, with nothing in it changed.
-    Moved(String),
-    /// Edited where the base has archived it.
-    InArchive(String),
-}
-
+/// The folders of one change in one view, as seals and the disk may show other folders than the commits do.
 #[derive(Default)]
-pub(super) struct Known {
+pub struct KnownFolders {
     touched: OnceCell<Vec<Folder>>,
     implemented: OnceCell<Vec<Folder>>,
 }
 
-impl Folder {
-    /// `patterns`, with `{work}`, `{id}`, `{number}` and `{companion}` standing for this folder's.
-    pub fn fill(&self, patterns: &[String]) -> Vec<String> {
-        let each = |pattern: &String| match self.filled(pattern, find::literally) {
-            filled if filled.contains("{companion}") => self
-                .companions
-                .iter()
-                .map(|path| filled.replace("{companion}", &find::literally(path)))
-                .collect(),
-            filled => vec![filled],
-        };
-        patterns.iter().flat_map(each).collect()
-    }
-
-    /// A step from the policy, as it reads for this folder.
-    pub fn step(&self, fix: &str) -> String {
-        self.filled(fix, str::to_owned)
-    }
-
-    fn filled(&self, text: &str, quote: fn(&str) -> String) -> String {
-        let number = self.id.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
-        text.replace("{work}", &quote(&self.path))
-            .replace("{id}", &quote(&self.id))
-            .replace("{number}", number.trim_end_matches('.'))
-    }
-
-    pub fn is_named_in(pattern: &str) -> bool {
-        ["{work}", "{id}", "{number}", "{companion}"].iter().any(|name| pattern.contains(name))
-    }
-
-    /// Refuses a rule whose `patterns` name a folder of a `kind` that the policy lacks, since it would never be judged.
-    pub fn validate_use<'p>(
-        settings: &Settings,
-        patterns: impl IntoIterator<Item = &'p String>,
-        kind: Option<&str>,
-    ) -> Result<()> {
-        ensure!(
-            !patterns.into_iter().any(|pattern| Self::is_named_in(pattern))
-                || settings.work.keys().any(|name| is_of(name, kind)),
-            "it names a work folder, and the policy has no [work.{}] table",
-            kind.unwrap_or("NAME")
-        );
-        Ok(())
-    }
-
-    pub fn is_of(&self, kind: Option<&str>) -> bool {
-        is_of(&self.kind, kind)
-    }
-
-    /// Where the base has this file of the folder, if it has the folder.
-    pub fn in_base(&self, path: &str) -> Option<String> {
-        let (Touch::Edited(origin) | Touch::Moved(origin) | Touch::InArchive(origin)) = &self.touch else {
-            return None;
-        };
-        Some(path.strip_prefix(&self.path).map_or_else(|| path.to_owned(), |rest| format!("{origin}{rest}")))
-    }
-
-    pub(super) fn name(&self) -> String {
-        format!("{} {}", self.kind, self.id)
-    }
-}
-
-/// Whether the table `name` is of this kind, if one is given. `a` also takes in `a-b`.
-fn is_of(name: &str, kind: Option<&str>) -> bool {
-    kind.is_none_or(|kind| {
-        name.strip_prefix(kind).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-    })
-}
-
-impl<'a> Evidence<'a> {
+impl<'a> Context<'a> {
     /// The work folders whose documents the change touches.
     /// Where git ignores them, that is the sealed one, or else the one last written to.
     pub fn folders(&self) -> Result<&'a [Folder]> {
-        cached_list(&self.reads.folders[self.view as usize].touched, || {
+        cached_list(&self.known_folders.touched, || {
             let (kinds, mut found) = (&self.change.policy.settings.work, Vec::new());
             for (name, kind) in kinds {
                 found.extend(self.tracked_folders(name, kind)?);
@@ -136,7 +46,7 @@ impl<'a> Evidence<'a> {
 
     /// Keeps the choice of the folders that the change implements, which every rule asks for.
     pub fn implemented(&self, choose: impl FnOnce() -> Result<Vec<Folder>>) -> Result<&'a [Folder]> {
-        cached_list(&self.reads.folders[self.view as usize].implemented, choose)
+        cached_list(&self.known_folders.implemented, choose)
     }
 
     /// The open work folders that a shipped commit touched, and that are still there.
@@ -201,7 +111,7 @@ impl<'a> Evidence<'a> {
     fn with_written_companion(&self, name: &str, kind: &WorkKind) -> Result<Vec<Folder>> {
         let (written, mut found) = (self.written_companions(kind)?, Vec::new());
         for pattern in kind.patterns().iter().filter(|_| !written.is_empty()) {
-            for piece in self.matches(pattern)?.iter().filter_map(|path| kind.holding(path)) {
+            for piece in self.evidence.matches(pattern)?.iter().filter_map(|path| kind.holding(path)) {
                 if written.iter().any(|path| has_id(path, piece.id)) && self.change.inherits(piece.path)? {
                     found.push(self.folder(name, kind, piece, Touch::Edited(piece.path.to_owned()))?);
                 }
@@ -217,27 +127,28 @@ impl<'a> Evidence<'a> {
     }
 
     fn sealed_folders(&self, name: &str, kind: &WorkKind) -> Result<Vec<Folder>> {
-        let seal = if self.view == View::Disk { None } else { self.current_seal()? };
-        let paths = seal.into_iter().flat_map(|record| record.documents.keys());
+        let seal = if self.evidence.view == View::Disk { None } else { self.evidence.current_seal()? };
+        let paths = seal.into_iter().flat_map(|seal| seal.documents.keys());
         paths.filter_map(|path| self.ignored_folder(name, kind, path).transpose()).collect()
     }
 
     /// The folder with the newest ignored file, unless the folder has shipped since that was written.
     fn last_written(&self, name: &str, kind: &WorkKind) -> Result<Option<Folder>> {
-        let (Some(top), repo) = (self.workdir(), self.change.repo) else { return Ok(None) };
-        let mut patterns = kind.patterns();
-        patterns.retain(|pattern| repo.is_ignored(&pattern.replace(['*', '?'], "0")).unwrap_or(false));
+        let (Some(top), repo) = (self.evidence.workdir(), self.change.repo) else { return Ok(None) };
+        let mut patterns = Vec::new();
+        for pattern in kind.patterns() {
+            patterns.extend(repo.is_ignored(&pattern.replace(['*', '?'], "0"))?.then_some(pattern));
+        }
         let written = |path: &String| top.join(path).metadata().ok().filter(|f| f.is_file())?.modified().ok();
-        let paths = self.paths(&patterns)?.into_iter().filter(|path| kind.holding(path).is_some());
+        let paths = self.evidence.paths(&patterns)?.into_iter().filter(|path| kind.holding(path).is_some());
         let Some(path) = paths.max_by_key(written) else { return Ok(None) };
-        let Some(copy) = self.ignored_copy(&path)? else { return Ok(None) };
+        let Some(copy) = self.evidence.ignored_copy(&path)? else { return Ok(None) };
         let id_of = |path: &str| kind.holding(path).map(|piece| piece.id.to_owned());
-        let is_in = |seal: Seal| match seal.record.document(&path) {
+        let is_in = |seal: Seal| match seal.document(&path) {
             Some(shipped) => shipped.text == copy.text,
             None => {
-                seal.record.documents.keys().any(|sealed| id_of(sealed) == id_of(&path))
-                    && written(&path)
-                        <= UNIX_EPOCH.checked_add(seal.record.sealed_at.as_duration().unsigned_abs())
+                seal.documents.keys().any(|sealed| id_of(sealed) == id_of(&path))
+                    && written(&path) <= UNIX_EPOCH.checked_add(seal.sealed_at.as_duration().unsigned_abs())
             }
         };
         let has_shipped = self.change.policy.settings.mode != Mode::Trunk
@@ -247,7 +158,8 @@ impl<'a> Evidence<'a> {
 
     fn ignored_folder(&self, name: &str, kind: &WorkKind, path: &str) -> Result<Option<Folder>> {
         let Some(piece) = kind.holding(path) else { return Ok(None) };
-        let touch = self.shipped_version(path)?.map_or(Touch::New, |_| Touch::Edited(piece.path.to_owned()));
+        let touch =
+            self.evidence.shipped_version(path)?.map_or(Touch::New, |_| Touch::Edited(piece.path.to_owned()));
         self.folder(name, kind, piece, touch).map(Some)
     }
 
@@ -259,7 +171,7 @@ impl<'a> Evidence<'a> {
 
     fn companions(&self, kind: &WorkKind, piece: Piece<'_>) -> Result<Vec<String>> {
         let mut named = Vec::new();
-        if let Some(page) = self.get(piece.path)? {
+        if let Some(page) = self.evidence.get(piece.path)? {
             for pattern in &kind.companions {
                 let (folder, _) = pattern.rsplit_once('/').unwrap_or_default();
                 // A link may be relative, so only the folder's own name is looked for.
@@ -268,7 +180,10 @@ impl<'a> Evidence<'a> {
                     let mut name = page.text[at + lead.len()..]
                         .split(|c: char| c.is_whitespace() || "`'\"()[]<>,;#*/".contains(c));
                     let path = find::join(folder, name.next().unwrap_or_default().trim_end_matches('.'));
-                    if kind.is_companion(&path) && !named.contains(&path) && self.get(&path)?.is_some() {
+                    if kind.is_companion(&path)
+                        && !named.contains(&path)
+                        && self.evidence.get(&path)?.is_some()
+                    {
                         named.push(path);
                     }
                 }
@@ -279,7 +194,7 @@ impl<'a> Evidence<'a> {
             named.extend(written.iter().filter(|path| has_id(path, piece.id)).cloned());
         }
         for pattern in if named.is_empty() { &kind.companions[..] } else { &[] } {
-            named.extend(self.matches(pattern)?.into_iter().filter(|path| has_id(path, piece.id)));
+            named.extend(self.evidence.matches(pattern)?.into_iter().filter(|path| has_id(path, piece.id)));
         }
         Ok(if named.is_empty() { written } else { named })
     }

@@ -9,6 +9,8 @@ use crate::event::{OldTip, Via};
 use crate::git::{Oid, Repo};
 use crate::policy::Branches;
 
+const OWN_REMOTES: [&str; 2] = ["origin", "upstream"];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Base {
     pub name: String,
@@ -69,6 +71,23 @@ impl Baseline {
                 Ok(Self { base, destination, received: published.clone(), published, unproven: Vec::new() })
             }
         }
+    }
+
+    /// The project's own branch, whose policy judges where the base is on a remote that may be anyone's fork.
+    pub fn stand_in(&self, repo: &Repo, subject: &Subject) -> Result<Option<Base>> {
+        let is_target = subject.push.is_some() && matches!(self.destination, Destination::Protected(_));
+        let label = self.base.as_ref().filter(|_| subject.is_local() && !is_target).map(|base| &base.name);
+        let Some((remote, name)) = label.and_then(|label| label.split_once('/')) else { return Ok(None) };
+        if OWN_REMOTES.contains(&remote)
+            || !repo.remotes()?.iter().any(|known| known == remote)
+            || repo.setting(&format!("branch.{name}.remote"))?.is_some_and(|tracked| tracked == remote)
+        {
+            return Ok(None);
+        }
+        let own = Protected::find(repo, subject, &Branches::default())?.branches.into_iter();
+        let own = own.filter(|branch| branch.remote.as_deref().is_some_and(|it| OWN_REMOTES.contains(&it)));
+        let chosen = own.min_by_key(|branch| branch.name != name);
+        Ok(chosen.map(|branch| Base { name: branch.label(), commit: branch.tip }))
     }
 }
 

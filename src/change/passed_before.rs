@@ -15,7 +15,7 @@ impl Change<'_> {
         if tips.is_empty() {
             return Ok(None);
         }
-        let mut search = Search { change: self, tips, undoing: &shared.get(), elsewhere: None };
+        let mut search = HistorySearch { change: self, tips, undoing: &shared.get(), elsewhere: None };
         let mut patches = Vec::new();
         if self.stage == Stage::Commit {
             patches.push(self.touched()?.to_vec());
@@ -50,7 +50,7 @@ impl Change<'_> {
     }
 }
 
-struct Search<'a, 'r> {
+struct HistorySearch<'a, 'r> {
     change: &'a Change<'r>,
     tips: &'a [Oid],
     undoing: &'a Undoing,
@@ -58,7 +58,7 @@ struct Search<'a, 'r> {
     elsewhere: Option<Vec<Oid>>,
 }
 
-impl Search<'_, '_> {
+impl HistorySearch<'_, '_> {
     fn find(&mut self, patch: &[Delta]) -> Result<Option<&'static str>> {
         let Change { repo, subject, fork, fork_files, .. } = self.change;
         if patch.is_empty() {

@@ -17,7 +17,7 @@ impl Change<'_> {
         cached_list(&self.below, || {
             let mut own = std::collections::HashSet::<Oid>::from_iter(self.history()?);
             // A second name for what is being pushed is no branch under it.
-            own.retain(|id| self.stage == Stage::Commit || !self.subject.tips.contains(id));
+            own.retain(|id| self.subject.push.is_none() || !self.subject.tips.contains(id));
             let mut branches = if own.is_empty() { Vec::new() } else { self.repo.branches()? };
             branches.retain(|(name, tip)| own.contains(tip) && !self.is_branch(name));
             Ok(branches)

@@ -12,7 +12,7 @@ use crate::git::Repo;
 use crate::policy::AgentProgram;
 use crate::report::human::{self, BOLD, CYAN, DIM, GREEN, Page, RED, YELLOW};
 use crate::report::inert;
-use crate::review::{self, Conclusion, Issue, Mode, Options, Vote};
+use crate::review::{self, Conclusion, Issue, Options, ReviewKind, Vote};
 use crate::text;
 
 // What `review` and `approve` judge. Clap would print a doc comment in place of each command's summary.
@@ -27,8 +27,8 @@ pub struct Matter {
 }
 
 impl Matter {
-    pub fn mode(&self) -> Mode {
-        if self.design { Mode::Design } else { Mode::Code }
+    pub fn mode(&self) -> ReviewKind {
+        if self.design { ReviewKind::Design } else { ReviewKind::Code }
     }
 }
 

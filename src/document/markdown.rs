@@ -19,7 +19,7 @@ pub struct Markdown<'t> {
     /// The whole text, with no title, and then each heading's section. Comments are not text.
     pub sections: Vec<Section>,
     pub labels: Vec<(String, String)>,
-    pub tasks: Vec<Task<'t>>,
+    pub tasks: Vec<TaskBox<'t>>,
     /// Where code and comments are, in order.
     quoted: Vec<Range<usize>>,
     /// Whether there are words between tags, which no section's text takes in.
@@ -37,8 +37,8 @@ pub struct Section {
 }
 
 #[derive(Debug)]
-pub struct Task<'t> {
-    pub progress: Progress,
+pub struct TaskBox<'t> {
+    pub progress: BoxState,
     /// Written as `[ ]*`.
     pub is_optional: bool,
     /// As written after the box, with the lines under it up to the next task.
@@ -53,7 +53,7 @@ pub struct Task<'t> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Progress {
+pub enum BoxState {
     Open,
     Started,
     Done,
@@ -128,9 +128,9 @@ impl<'t> Markdown<'t> {
         let rest = self.source[item.clone()].trim_start_matches(bullet);
         let progress = match rest.as_bytes() {
             [b'[', _, b']', b'(' | b'[' | b':', ..] => return,
-            [b'[', b' ', b']', ..] => Progress::Open,
-            [b'[', b'-' | b'~' | b'/', b']', ..] => Progress::Started,
-            [b'[', b'x' | b'X', b']', ..] => Progress::Done,
+            [b'[', b' ', b']', ..] => BoxState::Open,
+            [b'[', b'-' | b'~' | b'/', b']', ..] => BoxState::Started,
+            [b'[', b'x' | b'X', b']', ..] => BoxState::Done,
             _ => return,
         };
         let mark = item.end - rest.len() + 1;
@@ -140,7 +140,7 @@ impl<'t> Markdown<'t> {
             let start = outer.text.as_ptr().addr() - self.source.as_ptr().addr();
             outer.text = outer.text.get(..item.start.saturating_sub(start)).unwrap_or(outer.text).trim_end();
         }
-        self.tasks.push(Task {
+        self.tasks.push(TaskBox {
             progress,
             is_optional: rest[3..].starts_with("* ") || rest[3..].starts_with("\\* "),
             text: rest[3..]
@@ -235,7 +235,7 @@ impl<'t> Markdown<'t> {
             values.dedup();
             (name.into(), if values.len() == 1 { values.remove(0) } else { Data::List(values.into()) })
         });
-        let tasks = Data::List(self.tasks.iter().map(Task::data).collect());
+        let tasks = Data::List(self.tasks.iter().map(TaskBox::data).collect());
         let tasks = (!self.tasks.is_empty()).then(|| ("tasks".into(), tasks));
         let sections = self.sections.into_iter().map(|s| (s.title.into(), Data::Text(s.body.into())));
         let fields = self.front_matter.iter().flat_map(Data::entries).cloned();
@@ -243,7 +243,7 @@ impl<'t> Markdown<'t> {
     }
 }
 
-impl Task<'_> {
+impl TaskBox<'_> {
     pub fn title(&self) -> &str {
         self.text.lines().next().unwrap_or_default().trim_end()
     }
@@ -316,9 +316,9 @@ mod tests {
         let tasks =
             Vec::from_iter(page.tasks.iter().map(|t| (t.progress, t.is_optional, t.depth, t.line, t.text)));
         let expected = [
-            (Progress::Done, false, 0, 15, "1. Make `a.py`\n  - _Requirements: 1.2_"),
-            (Progress::Open, true, 1, 17, "1.1 Test it"),
-            (Progress::Started, false, 0, 18, "2. Ship"),
+            (BoxState::Done, false, 0, 15, "1. Make `a.py`\n  - _Requirements: 1.2_"),
+            (BoxState::Open, true, 1, 17, "1.1 Test it"),
+            (BoxState::Started, false, 0, 18, "2. Ship"),
         ];
         assert_eq!(tasks, expected);
         let data = page.data();

@@ -106,8 +106,8 @@ pub(super) fn in_force(repo: &Repo, subject: &Subject, trial: Option<Source>) ->
 
 fn load(repo: &Repo, subject: &Subject, baseline: &Baseline) -> Result<Rules> {
     let judged = || Source::at(repo, Origin::Tree(subject.files.clone()), "in this change");
-    let mut committed: Vec<(Oid, String)> =
-        baseline.base.iter().map(|base| (base.commit, format!("on {}", base.name))).collect();
+    let bases = baseline.stand_in(repo, subject)?.into_iter().chain(baseline.base.clone());
+    let mut committed = Vec::from_iter(bases.map(|base| (base.commit, format!("on {}", base.name))));
     // A protected branch cut from before the policy existed is no way out of it.
     committed.extend(
         baseline

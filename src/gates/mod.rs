@@ -49,14 +49,14 @@ pub trait Gate: DeserializeOwned + Serialize + JsonSchema + 'static {
     }
 
     /// How far the piece of work in a state file has come, if this gate knows the file's shape.
-    fn progress(&self, _state: &Data) -> Option<Progress> {
+    fn progress(&self, _state: &Data) -> Option<WorkStatus> {
         None
     }
 
     fn check(&self, cx: &Context<'_>) -> Result<Judgement>;
 }
 
-pub struct Progress {
+pub struct WorkStatus {
     pub is_closed: bool,
     /// Such as `sprint s-12, phase 3 BUILD`.
     pub description: String,

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::{Context, Gate, Judgement, Kind, Progress, REGISTRY};
+use super::{Context, Gate, Judgement, Kind, REGISTRY, WorkStatus};
 use crate::document::Data;
 use crate::finding::Code;
 use crate::policy::{Enforcement, Policy, Settings, Source};
@@ -44,7 +44,7 @@ impl Registration {
 trait AnyGate: Any {
     fn check(&self, cx: &Context<'_>) -> Result<Judgement>;
     fn artifacts(&self) -> Vec<String>;
-    fn progress(&self, state: &Data) -> Option<Progress>;
+    fn progress(&self, state: &Data) -> Option<WorkStatus>;
     fn settings(&self) -> serde_json::Result<Value>;
 }
 
@@ -57,7 +57,7 @@ impl<G: Gate> AnyGate for G {
         Gate::artifacts(self)
     }
 
-    fn progress(&self, state: &Data) -> Option<Progress> {
+    fn progress(&self, state: &Data) -> Option<WorkStatus> {
         Gate::progress(self, state)
     }
 
@@ -109,10 +109,9 @@ impl Rules {
     }
 
     /// How far the piece of work in a state file has come: as its workflow reads that, or else by its `status`.
-    pub fn progress(&self, state: &Data) -> Progress {
-        self.gates.iter().find_map(|configured| configured.gate.progress(state)).unwrap_or_else(|| Progress {
-            is_closed: state.is_finished(),
-            description: state.text("id").unwrap_or_default(),
+    pub fn progress(&self, state: &Data) -> WorkStatus {
+        self.gates.iter().find_map(|configured| configured.gate.progress(state)).unwrap_or_else(|| {
+            WorkStatus { is_closed: state.is_finished(), description: state.text("id").unwrap_or_default() }
         })
     }
 

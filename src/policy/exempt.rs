@@ -2,8 +2,10 @@
 
 use super::{FILE, GITLEAKS_FILE};
 
+pub(super) const OWN_FOLDER: &[u8] = b".xp-hooks/";
+
 pub(super) fn is_own_file(path: &[u8]) -> bool {
-    path.starts_with(b".xp-hooks/")
+    (path.starts_with(OWN_FOLDER) && is_document(path))
         || [FILE, GITLEAKS_FILE, ".gitleaksignore"].iter().any(|own| own.as_bytes() == path)
 }
 

@@ -111,18 +111,19 @@ impl Policy {
 
     /// Whether only its lack of an extension makes it a document. If it is executable, it is code after all.
     pub fn may_be_program(&self, path: &[u8]) -> bool {
-        exempt::extension(path).is_none() && self.settings.exempt.documents.matches(path)
+        exempt::extension(path).is_none()
+            && (path.starts_with(exempt::OWN_FOLDER) || self.settings.exempt.documents.matches(path))
     }
 }
 
 /// Also refuses a format from the future, before its keys are misread as mistakes.
 fn chosen_presets(own: &DeTable<'static>, source: &Source) -> Result<Vec<String>> {
     #[derive(serde::Deserialize)]
-    struct Header {
+    struct Preamble {
         version: Option<Spanned<u32>>,
         presets: Option<Vec<Spanned<String>>>,
     }
-    let header: Header = read(own.clone()).map_err(|error| source.explain(&error, &[]))?;
+    let header: Preamble = read(own.clone()).map_err(|error| source.explain(&error, &[]))?;
     if let Some(version) = header.version.filter(|version| !(1..=FORMAT_VERSION).contains(version.get_ref()))
     {
         let place = source.place(Some(version.span()));

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::copy::Trust;
 use super::diff::{self, Mask};
-use super::memory::Memory;
+use super::memory::Answers;
 use super::prompt::{Dossier, Earlier};
-use super::record::{Content, History, Mode, Record};
-use super::rounds::Strength;
+use super::record::{Content, History, Record, ReviewKind};
+use super::rounds::Seating;
 use crate::approval::{Standing, seal};
 use crate::document::Paths;
 use crate::evaluate;
@@ -28,11 +28,11 @@ pub struct Docket<'a> {
     pub dossier: Dossier,
     pub content: Content,
     /// From the level that the change needs, upward.
-    pub levels: Vec<Strength>,
+    pub levels: Vec<Seating>,
     pub history: History,
     /// The seal that holds the last of `history`.
     pub last_seal: Option<String>,
-    memory: Memory,
+    memory: Answers,
     private: Paths,
 }
 
@@ -44,7 +44,7 @@ struct Remembered {
 }
 
 impl<'a> Docket<'a> {
-    pub fn open(cx: &'a Context<'a>, mode: Mode, trust: Trust, mask: Mask<'a>) -> Result<Self> {
+    pub fn open(cx: &'a Context<'a>, mode: ReviewKind, trust: Trust, mask: Mask<'a>) -> Result<Self> {
         let change = cx.change;
         let mut docket = Self {
             cx,
@@ -54,14 +54,14 @@ impl<'a> Docket<'a> {
             levels: levels(cx, mode)?,
             history: History::default(),
             last_seal: None,
-            memory: Memory::open(change.repo, trust),
+            memory: Answers::open(change.repo, trust),
             private: Paths::from_the_top(&workflows::private_paths(cx.rules))?,
         };
         docket.dossier.specification = docket.specification()?;
         match mode {
-            Mode::Code => docket.dossier.change = docket.change()?,
-            Mode::Design if docket.dossier.specification.is_empty() => bail!(no_specification(cx)),
-            Mode::Design => {}
+            ReviewKind::Code => docket.dossier.change = docket.change()?,
+            ReviewKind::Design if docket.dossier.specification.is_empty() => bail!(no_specification(cx)),
+            ReviewKind::Design => {}
         }
         docket.content = Content {
             id: docket.dossier.content_id(),
@@ -74,7 +74,7 @@ impl<'a> Docket<'a> {
 
     /// What no reviewer's copy holds: private reasoning, and what other reviewers have said.
     pub fn withheld(&self) -> Result<Paths> {
-        let rules = [Mode::Design, Mode::Code]
+        let rules = [ReviewKind::Design, ReviewKind::Code]
             .into_iter()
             .flat_map(|mode| evaluate::rules_served(self.cx, mode.into()));
         let verdicts = rules
@@ -105,7 +105,7 @@ impl<'a> Docket<'a> {
             .gates
             .iter()
             .any(|gate| gate.registration.name == Weakening::NAME && gate.enforcement == Enforcement::Off);
-        if is_off || self.dossier.mode == Mode::Design {
+        if is_off || self.dossier.mode == ReviewKind::Design {
             return Ok(Vec::new());
         }
         let judged = rules.gate::<Weakening>().unwrap_or(&Weakening::default()).judge(change, rules)?;
@@ -129,8 +129,8 @@ impl<'a> Docket<'a> {
         });
         let changed_since = match self.dossier.mode {
             _ if last.content.id == self.content.id => Some(String::new()),
-            Mode::Design => specification,
-            Mode::Code => {
+            ReviewKind::Design => specification,
+            ReviewKind::Code => {
                 self.code_since(&last.content)?.map(|code| specification.unwrap_or_default() + &code)
             }
         };
@@ -203,11 +203,11 @@ impl<'a> Docket<'a> {
     }
 }
 
-fn levels(cx: &Context<'_>, mode: Mode) -> Result<Vec<Strength>> {
+fn levels(cx: &Context<'_>, mode: ReviewKind) -> Result<Vec<Seating>> {
     let fewest =
         evaluate::rules_served(cx, mode.into()).map(|rule| rule.min_experts).max().unwrap_or_default();
     let strengths = workflows::strengths(cx.rules, cx.change)?;
-    Ok(Vec::from_iter(strengths.into_iter().map(|strength| Strength {
+    Ok(Vec::from_iter(strengths.into_iter().map(|strength| Seating {
         level: strength.name.to_owned(),
         seats: strength.experts.max(fewest),
         most_rounds: strength.most_rounds,
@@ -215,7 +215,7 @@ fn levels(cx: &Context<'_>, mode: Mode) -> Result<Vec<Strength>> {
 }
 
 fn no_specification(cx: &Context<'_>) -> String {
-    let rules = evaluate::rules_served(cx, Mode::Design.into());
+    let rules = evaluate::rules_served(cx, ReviewKind::Design.into());
     let named = rules.flat_map(|rule| rule.specification_of(None)).chain(workflows::public_paths(cx.rules));
     match Vec::from_iter(named).join(" or ") {
         none if none.is_empty() => {

@@ -22,7 +22,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result, bail, ensure};
 
 pub use answer::{Issue, Vote};
-pub use record::{Mode, Record};
+pub use record::{Record, ReviewKind};
 
 use crate::evaluate::{self, Checks, Cleared};
 use crate::gates::Context;
@@ -37,7 +37,7 @@ use record::Request;
 use view::Exhibit;
 
 pub struct Options<'a> {
-    pub mode: Mode,
+    pub mode: ReviewKind,
     /// The panel, where the policy lists none.
     pub agents: &'a [AgentProgram],
     /// The protected branch to measure the change from, where that is not the nearest.
@@ -93,7 +93,7 @@ pub fn review(repo: &Repo, options: &Options<'_>) -> Result<Cleared<Conclusion>>
 /// Records the vote if `confirm` says yes. Gives `None` if it does not.
 pub fn approve(
     repo: &Repo,
-    mode: Mode,
+    mode: ReviewKind,
     base: Option<&str>,
     key: Option<&Path>,
     confirm: impl FnOnce(&Proposal<'_>) -> Result<bool>,
@@ -152,7 +152,7 @@ fn scanner(cx: &Context<'_>) -> Result<secrets::Scanner> {
 
 fn with_docket<T>(
     cx: &Context<'_>,
-    mode: Mode,
+    mode: ReviewKind,
     trust: Trust,
     act: impl FnOnce(Docket<'_>) -> Result<T>,
 ) -> Result<T> {
@@ -208,7 +208,7 @@ fn hear(docket: &Docket<'_>, trust: Trust, options: &Options<'_>) -> Result<Reco
         is_from_base || trust == Trust::ThisClone,
         "with --sign the reviewers must come from the base's policy, and this clone has none; fetch the protected branch"
     );
-    if change.fork.is_none() && options.mode == Mode::Code {
+    if change.fork.is_none() && options.mode == ReviewKind::Code {
         (options.tell)("nothing has shipped yet, so the whole project is under review");
     }
     let view = Exhibit {

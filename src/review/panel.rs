@@ -7,10 +7,10 @@ use anyhow::{Result, anyhow, bail};
 use super::answer::Answer;
 use super::copy::{Copies, Trust};
 use super::diff::Mask;
-use super::memory::Memory;
+use super::memory::Answers;
 use super::process::{self, Question};
 use super::prompt::{Dossier, Prompts, Turn};
-use super::rounds::{self, Proceedings, Round, Strength};
+use super::rounds::{self, Proceedings, Round, Seating};
 use super::view::Exhibit;
 use crate::checks::Interrupts;
 use crate::policy::Reviewer;
@@ -30,17 +30,17 @@ struct Hearing<'a> {
     panel: &'a Panel<'a>,
     prompts: Prompts<'a>,
     untrusted: String,
-    memory: Memory,
+    memory: Answers,
     copies: OnceCell<Copies<'a>>,
 }
 
 impl Panel<'_> {
-    pub fn hear(&self, dossier: &Dossier, levels: &[Strength]) -> Result<Proceedings> {
+    pub fn hear(&self, dossier: &Dossier, levels: &[Seating]) -> Result<Proceedings> {
         let hearing = Hearing {
             panel: self,
             prompts: Prompts::new(dossier)?,
             untrusted: dossier.untrusted(),
-            memory: Memory::open(self.view.repo, self.trust),
+            memory: Answers::open(self.view.repo, self.trust),
             copies: OnceCell::new(),
         };
         hearing.memory.forget_old();

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::answer::{Answer, Issue, Vote};
 use super::diff::{self, quoted};
-use super::record::Mode;
+use super::record::ReviewKind;
 use super::rounds::Round;
 use crate::text;
 
@@ -35,7 +35,7 @@ no longer tests. The rest is minor. A critical or major issue is a vote against.
 /// All that the panel is given. Its texts come from [`diff`], so their lines are marked.
 #[derive(Debug, Default)]
 pub struct Dossier {
-    pub mode: Mode,
+    pub mode: ReviewKind,
     pub specification: String,
     /// Empty in a design review.
     pub change: String,
@@ -94,8 +94,8 @@ impl<'a> Prompts<'a> {
             Ok(())
         };
         let (what, subject) = match dossier.mode {
-            Mode::Design => ("the specification", &dossier.specification),
-            Mode::Code => {
+            ReviewKind::Design => ("the specification", &dossier.specification),
+            ReviewKind::Code => {
                 within("the specification", &dossier.specification, PART_BYTES)?;
                 ("the change", &dossier.change)
             }
@@ -115,10 +115,10 @@ impl<'a> Prompts<'a> {
         let mark = text::sha256(sections.iter().map(|(_, body)| body.as_str()).collect::<String>());
         let mark = &mark[..24];
         let task = match self.dossier.mode {
-            Mode::Design => {
+            ReviewKind::Design => {
                 "Judge whether this specification is complete, consistent, testable and safe to build."
             }
-            Mode::Code => {
+            ReviewKind::Code => {
                 "Judge whether this change is correct, safe, tested, and does what its specification says."
             }
         };
@@ -162,8 +162,8 @@ impl<'a> Prompts<'a> {
         };
         let subject = self.parts[turn.part].clone();
         match mode {
-            Mode::Design => add(&format!("The specification{part}"), subject),
-            Mode::Code => {
+            ReviewKind::Design => add(&format!("The specification{part}"), subject),
+            ReviewKind::Code => {
                 add("The specification", specification.clone());
                 add(&format!("The change{part}"), subject);
             }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Answer, Issue, Vote};
-use super::rounds::{Proceedings, Strength};
+use super::rounds::{Proceedings, Seating};
 use crate::gates::review::Reviewed;
 
 /// After this many in a row, the panel is unlikely to settle the matter.
@@ -11,22 +11,22 @@ const REJECTIONS_BEFORE_A_PERSON: usize = 3;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub enum ReviewKind {
     Design,
     #[default]
     Code,
 }
 
-impl Mode {
+impl ReviewKind {
     /// What follows `review` or `approve` to ask for it.
     pub fn flag(self) -> &'static str {
         if self == Self::Design { " --design" } else { "" }
     }
 }
 
-impl From<Mode> for Reviewed {
-    fn from(mode: Mode) -> Self {
-        if mode == Mode::Design { Self::Design } else { Self::Code }
+impl From<ReviewKind> for Reviewed {
+    fn from(mode: ReviewKind) -> Self {
+        if mode == ReviewKind::Design { Self::Design } else { Self::Code }
     }
 }
 
@@ -50,7 +50,7 @@ pub struct Content {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
     pub verdict: Vote,
-    pub mode: Mode,
+    pub mode: ReviewKind,
     pub level: String,
     pub rounds: usize,
     /// The last round's votes.
@@ -68,7 +68,7 @@ pub struct Record {
 
 impl Record {
     pub fn of_panel(
-        mode: Mode,
+        mode: ReviewKind,
         content: Content,
         held: &Proceedings,
         name: impl Fn(usize) -> String,
@@ -91,7 +91,7 @@ impl Record {
         }
     }
 
-    pub fn of_person(mode: Mode, content: Content, level: &str, person: &str) -> Self {
+    pub fn of_person(mode: ReviewKind, content: Content, level: &str, person: &str) -> Self {
         Self {
             verdict: Vote::Approved,
             mode,
@@ -110,7 +110,7 @@ impl Record {
         self.verdict == Vote::Approved
     }
 
-    fn meets(&self, levels: &[Strength]) -> bool {
+    fn meets(&self, levels: &[Seating]) -> bool {
         self.person.is_some()
             || levels
                 .iter()
@@ -155,7 +155,7 @@ impl History {
 pub struct Request<'a> {
     pub content: &'a str,
     pub reply: Option<&'a str>,
-    pub levels: &'a [Strength],
+    pub levels: &'a [Seating],
 }
 
 #[cfg(test)]
@@ -168,12 +168,12 @@ mod tests {
             verdict,
             person: None,
             reply: reply.map(Into::into),
-            ..Record::of_person(Mode::Code, content, "light", "a")
+            ..Record::of_person(ReviewKind::Code, content, "light", "a")
         }
     }
 
     fn standing(records: &[Record], content: &str, reply: Option<&str>, level: &str) -> Option<Vote> {
-        let levels = [Strength { level: level.into(), seats: 1, most_rounds: 1 }];
+        let levels = [Seating { level: level.into(), seats: 1, most_rounds: 1 }];
         let request = Request { content, reply, levels: &levels };
         History(records.to_vec()).precedent(None, &request).map(|record| record.verdict)
     }

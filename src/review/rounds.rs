@@ -6,7 +6,7 @@ use super::answer::{Answer, Vote};
 
 /// How strong a review is.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Strength {
+pub struct Seating {
     pub level: String,
     pub seats: usize,
     pub most_rounds: usize,
@@ -32,7 +32,7 @@ impl Proceedings {
 ///
 /// `levels` starts with the one that the change needs. `hold` gets the number of seats and the rounds so far.
 pub fn deliberate(
-    levels: &[Strength],
+    levels: &[Seating],
     mut hold: impl FnMut(usize, &[Round]) -> Result<Round>,
 ) -> Result<Proceedings> {
     let mut proceedings = Proceedings { level: String::new(), rounds: Vec::new() };
@@ -58,7 +58,7 @@ mod tests {
     /// Plays rounds such as `["yn", "yy"]` from a level on, and gives the last level and each round's seats.
     fn play(from: usize, script: &[&str]) -> (String, Vec<usize>) {
         let levels = [("light", 2, 1), ("standard", 2, 2), ("complex", 3, 3)]
-            .map(|(level, seats, most_rounds)| Strength { level: level.to_owned(), seats, most_rounds });
+            .map(|(level, seats, most_rounds)| Seating { level: level.to_owned(), seats, most_rounds });
         let answer = |letter| {
             let verdict = if letter == 'y' { "APPROVED" } else { "REQUEST_CHANGES" };
             Answer::read(&format!(r#"{{"verdict":"{verdict}"}}"#), "")

@@ -112,6 +112,29 @@ fn in_a_fork_the_base_is_upstream() {
 }
 
 #[test]
+fn a_contributors_fork_does_not_bring_its_own_policy() {
+    let repo = Repo::gated("", &[]);
+    let fork = repo.fresh_clone();
+    fork.write(POLICY, "presets = ['secrets']\n[command.checks.t]\nrun = 'echo THEIRS; false'\n").slip_in();
+    let add = format!("git remote add alice '{}' && git fetch -q alice", fork.dir.display());
+    repo.sh(&format!("{add} && git checkout -q --no-track -b theirs alice/main")).ok();
+    repo.edit("a.py").commit().blocked("review/missing").says("on origin/main").never_says("THEIRS");
+    repo.slip_in().push().blocked("review/missing").never_says("THEIRS");
+}
+
+#[test]
+fn an_assertion_takes_short_text_for_the_number_that_it_gives() {
+    let policy = "presets = []\n[artifact.files.r]\npaths = ['r.json']\n\
+        assert = [{ field = 'failed', max = 10 }, { field = 'summary', min = 12 }]\n";
+    let repo = Repo::gated(policy, &[]);
+    let report = |failed: &str| format!(r#"{{"failed": "{failed}", "summary": "3 retries were added"}}"#);
+    for failed in ["37/40", "37 failed", "~37 (two are flaky)"] {
+        repo.write("r.json", report(failed)).edit("a.py").commit().blocked("artifact/assertion");
+    }
+    repo.write("r.json", report("0 of 4000000000")).commit().ok();
+}
+
+#[test]
 fn the_policy_and_a_remotes_default_add_protected_branches() {
     let repo = Repo::gated("protected = [\"release/*\"]\n", &[]);
     repo.at_phase("s1", BUILD).approve().edit("a.py").commit().ok();

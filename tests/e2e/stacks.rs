@@ -55,3 +55,47 @@ fn more_work_on_a_branch_that_has_merged_is_no_stack_and_nor_is_a_copied_verdict
         repo.pull_request("feature", "main").blocked("review/reused");
     }
 }
+
+/// A second clone, with the hooks, on the pushed `branch`.
+fn taken_over(repo: &Repo, branch: &str) -> Repo {
+    let other = repo.fresh_clone();
+    other.sh(&format!("xp-hooks install && git checkout -q {branch}")).ok();
+    other
+}
+
+#[test]
+fn another_clone_can_stack_twice_on_one_branch() {
+    tracked_and_ignored("", IGNORED.1, |repo| {
+        repo.finished_work("a.py").push().ok();
+        let other = taken_over(repo, "feature");
+        for name in ["left", "right"] {
+            other.sh(&format!("git checkout -qb {name} feature")).ok();
+            other.edit(&format!("{name}.py")).commit().ok();
+            other.push().ok().never_says("warning");
+        }
+        ["feature", "left", "right"].iter().for_each(|name| repo.merge(name, "main", "--squash"));
+    });
+}
+
+#[test]
+fn a_seal_made_after_the_push_still_records_all_that_the_stack_shares() {
+    let repo = Repo::gated("", &[IGNORED]);
+    repo.finished_work("a.py").push().ok();
+    let other = taken_over(&repo, "feature");
+    other.sh("git checkout -qb upper").ok();
+    other.edit("b.py").slip_in().push().ok().says("warning review/unsealed");
+    other.seal("").push().ok().never_says("warning");
+    repo.merge("feature", "main", "--squash");
+    repo.merge("upper", "main", "--squash");
+}
+
+#[test]
+fn a_rejection_that_this_clone_has_dealt_with_does_not_block_a_later_seal() {
+    let repo = Repo::gated("", &[IGNORED]);
+    repo.write(VERDICT, r#"{"verdict": "REJECTED"}"#).write("notes.md", "Draft\n").commit().ok();
+    repo.push().ok();
+    taken_over(&repo, "feature").finished_work("a.py").push().ok();
+    repo.sh("git checkout -q main && git fetch -q && git checkout -q -B feature origin/feature").ok();
+    repo.edit("a.py").commit().ok();
+    repo.write(VERDICT, r#"{"verdict": "REJECTED"}"#).edit("a.py").commit().blocked("review/not-approved");
+}

@@ -41,7 +41,9 @@ fn a_workflows_folder_holds_documents_and_a_program_in_it_is_code() {
     {
         repo.write(path, "{}").commit().ok();
     }
-    for path in ["tasks/expert-panel-x/run.py", ".sprint-state/Makefile", ".audit/hook.sh"] {
+    for path in
+        ["tasks/expert-panel-x/run.py", ".sprint-state/Makefile", ".audit/hook.sh", ".xp-hooks/conftest.py"]
+    {
         repo.edit(path).commit().blocked("review/missing");
         repo.sh("git reset -q --hard").ok();
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
-use crate::document::{Corrupt, Data, Document, Format, word};
+use crate::document::{Corrupt, Data, Document, Format, number, word};
 use crate::gates::message::WrittenRegex;
 
 /// Queries work on a form of the data that takes several times its memory.
@@ -117,7 +117,7 @@ impl Assertion {
         let size = match value {
             Value::Array(items) => Some(items.len() as f64),
             Value::Object(fields) => Some(fields.len() as f64),
-            Value::String(text) => text.trim().parse().ok().or(Some(text.trim().chars().count() as f64)),
+            Value::String(text) => Some(amount(text.trim())),
             _ => value.as_f64(),
         };
         let starts = |words: &String| {
@@ -148,6 +148,13 @@ impl Assertion {
         ];
         objections.into_iter().flatten().next()
     }
+}
+
+/// The number that short text gives, as in `37/40` or `3 failed`; else its length, as of a sentence that starts with one.
+fn amount(text: &str) -> f64 {
+    let before_remark = text.split(['(', '（']).next().unwrap_or_default();
+    let words = before_remark.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count();
+    number(text).filter(|_| words <= 1).unwrap_or(text.chars().count() as f64)
 }
 
 fn check_size(file: &Document, data: &Data) -> Result<(), Corrupt> {

@@ -26,12 +26,12 @@ use page::{Fault, Parts, Refusal};
 #[serde(default, deny_unknown_fields)]
 pub struct Artifacts {
     /// Each kind of file, under a name of your choice.
-    files: BTreeMap<String, Rule>,
+    files: BTreeMap<String, ArtifactRule>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Rule {
+struct ArtifactRule {
     /// Where the file is; patterns start at the top of the repository. Every file found must pass.
     paths: Vec<String>,
     /// The table under `[work]` whose folders `{work}` stands for; any, if not given.
@@ -72,7 +72,7 @@ struct Rule {
     fix: String,
 }
 
-impl Default for Rule {
+impl Default for ArtifactRule {
     fn default() -> Self {
         Self {
             paths: Vec::new(),
@@ -226,7 +226,7 @@ impl Condition {
     }
 }
 
-impl Rule {
+impl ArtifactRule {
     fn is_due(&self, cx: &Context<'_>) -> Result<bool> {
         let name = cx.change.destination.name();
         let on_branch =

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Rule;
+use super::ArtifactRule;
 use crate::document::markdown::{Section, has_content, has_words};
 use crate::document::{Data, Document, Format, Markdown};
 use crate::text;
@@ -58,7 +58,7 @@ pub struct Parts {
     subsection: Option<String>,
 }
 
-impl Rule {
+impl ArtifactRule {
     pub(super) fn faults_of_text(&self, file: &Document, format: Format) -> Result<Vec<Fault>> {
         let page = LazyCell::new(|| Markdown::parse(&file.text));
         let is_blank = match format {

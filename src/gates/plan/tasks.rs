@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::{created, kind_of};
-use crate::document::markdown::Progress;
+use crate::document::markdown::BoxState;
 use crate::document::{Data, Document, Markdown};
 use crate::gates::Context;
 use crate::gates::work::{Folder, Touch};
@@ -88,7 +88,7 @@ fn boxes(file: &Document, before: Option<&Document>) -> Vec<Task> {
     // A task is the same one if it keeps its words or its number. Steps repeat, so their heading tells them apart.
     let mut was_done = HashSet::new();
     if let Some(earlier) = &earlier {
-        for task in earlier.tasks.iter().filter(|task| task.progress == Progress::Done) {
+        for task in earlier.tasks.iter().filter(|task| task.progress == BoxState::Done) {
             let (number, words) = numbered(task.title());
             was_done.extend(number.map(|number| ("", number)));
             was_done.insert((
@@ -97,8 +97,8 @@ fn boxes(file: &Document, before: Option<&Document>) -> Vec<Task> {
             ));
         }
     }
-    let task = |task: &crate::document::markdown::Task<'_>| {
-        let (is_done, (number, words)) = (task.progress == Progress::Done, numbered(task.title()));
+    let task = |task: &crate::document::markdown::TaskBox<'_>| {
+        let (is_done, (number, words)) = (task.progress == BoxState::Done, numbered(task.title()));
         let is_old = match number {
             Some(number) => was_done.contains(&("", number)) || was_done.contains(&("", words)),
             None => was_done.contains(&(&page.sections[task.section].title[..], words)),

@@ -20,7 +20,7 @@ mod support;
 mod verdict;
 
 pub use records::{latest_records, records};
-pub use verdict::{Verdict, Vote, WRITTEN_BY};
+pub use verdict::{StatedVote, Verdict, WRITTEN_BY};
 
 /// Verdict files that must approve the work.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]

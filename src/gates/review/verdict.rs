@@ -20,12 +20,12 @@ pub const WRITTEN_BY: &str = "xp-hooks; the record is in .xp-hooks/seals";
 pub struct Verdict<'a>(pub &'a Data);
 
 #[derive(Debug, Clone)]
-pub struct Vote {
+pub struct StatedVote {
     pub expert: String,
     pub says: String,
 }
 
-impl Vote {
+impl StatedVote {
     fn objects(&self) -> bool {
         const OBJECTIONS: [&str; 13] = [
             "requestchanges",
@@ -109,7 +109,7 @@ impl<'a> Verdict<'a> {
     }
 
     /// Every vote of the last round. Where `final_verdicts` is given, it has the last word on those it names.
-    pub fn final_votes(&self) -> Vec<Vote> {
+    pub fn final_votes(&self) -> Vec<StatedVote> {
         let mut found = votes(self.0.field("final_verdicts"), true);
         let panels = PANEL_FIELDS.iter().flat_map(|name| votes(self.0.field(name), false));
         let others = panels.chain(self.last_round().flat_map(|list| votes(list, true)));
@@ -119,7 +119,7 @@ impl<'a> Verdict<'a> {
     }
 
     /// The votes of each numbered round.
-    pub fn round_votes(&self) -> Vec<(usize, Vote)> {
+    pub fn round_votes(&self) -> Vec<(usize, StatedVote)> {
         let keyed = (1..10).map(|round| (round, self.0.field(&format!("round{round}_verdicts"))));
         let grouped = self
             .listed_rounds()
@@ -129,7 +129,7 @@ impl<'a> Verdict<'a> {
         let single = |entry: &Data| {
             Some((
                 entry.number("round")? as usize,
-                Vote { expert: name(entry)?, says: entry.text("verdict")? },
+                StatedVote { expert: name(entry)?, says: entry.text("verdict")? },
             ))
         };
         grouped.chain(self.0.items("expert_verdicts").into_iter().filter_map(single)).collect()
@@ -173,7 +173,7 @@ impl<'a> Verdict<'a> {
     }
 
     /// Other places where it sums up the decision, and does so against it.
-    pub fn contradictions(&self) -> Vec<Vote> {
+    pub fn contradictions(&self) -> Vec<StatedVote> {
         let first_layer = self.0.field("final_verdict").and(self.0.text("verdict"));
         let tallied = self
             .0
@@ -181,8 +181,8 @@ impl<'a> Verdict<'a> {
             .and_then(|tally| Some(tally.split_once(' ')?.1.to_owned()));
         let stated = [("verdict", first_layer), ("consensus", tallied)].into_iter();
         stated
-            .filter_map(|(name, says)| Some(Vote { expert: name.to_owned(), says: says? }))
-            .filter(Vote::objects)
+            .filter_map(|(name, says)| Some(StatedVote { expert: name.to_owned(), says: says? }))
+            .filter(StatedVote::objects)
             .collect()
     }
 
@@ -265,15 +265,15 @@ fn headcount(list: &Data) -> Option<usize> {
 }
 
 /// Votes from a map or a list. Unless it holds `only_votes`, a bare string may be a name or role, so only known words count.
-fn votes(list: Option<&Data>, only_votes: bool) -> Vec<Vote> {
+fn votes(list: Option<&Data>, only_votes: bool) -> Vec<StatedVote> {
     let vote = |expert: String, value: &Data| {
         let stated = ["final_verdict", "verdict", "vote"].iter().find_map(|key| value.field(key));
         let says = stated.unwrap_or(value);
-        let vote = Vote { expert, says: says.shown() };
+        let vote = StatedVote { expert, says: says.shown() };
         (stated.is_some() || (only_votes && value.as_str().is_some()) || vote.objects() || vote.assents(&[]))
             .then_some(vote)
     };
-    let mut found: Vec<Vote> = Vec::new();
+    let mut found: Vec<StatedVote> = Vec::new();
     match list {
         Some(Data::Map(experts)) => {
             found.extend(experts.iter().filter_map(|(name, value)| vote(name.to_string(), value)))

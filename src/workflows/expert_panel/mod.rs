@@ -97,7 +97,7 @@ impl Gate for Frozen {
 
         let (mut lacks, mut reliance): (Option<Vec<Finding>>, _) = (None, Reliance::default());
         for folder in &folders {
-            let panel = Panel::read(cx, folder, needs_panel)?;
+            let panel = PanelFolder::read(cx, folder, needs_panel)?;
             let is_own = needs_panel && self.belongs(cx, &panel, &mut reliance)?;
             if !is_own && panel.files.iter().all(|file| file.place != Place::Tree) {
                 continue;
@@ -139,7 +139,7 @@ fn no_report(folder: &str, fields: usize) -> Finding {
 }
 
 impl Frozen {
-    fn belongs(&self, cx: &Context<'_>, panel: &Panel<'_>, reliance: &mut Reliance) -> Result<bool> {
+    fn belongs(&self, cx: &Context<'_>, panel: &PanelFolder<'_>, reliance: &mut Reliance) -> Result<bool> {
         let token = if self.tier == Some(Tier::S) {
             panel.called(&["report", "报告"]).next()
         } else {
@@ -155,7 +155,7 @@ impl Frozen {
         Ok(answer.ruling.map(|_| reliance.absorb(answer.reliance)).is_ok())
     }
 
-    fn unfinished(&self, panel: &Panel<'_>, reliance: &mut Reliance) -> Vec<Finding> {
+    fn unfinished(&self, panel: &PanelFolder<'_>, reliance: &mut Reliance) -> Vec<Finding> {
         let mut findings = Vec::new();
         let (rechecks, fields) = match self.tier {
             Some(Tier::L) => (2, 8),
@@ -205,12 +205,12 @@ fn digests(reliance: &mut Reliance, draft: &Rc<Document>) -> String {
     reliance.reading(draft, "sha256", || panel::digests(&draft.bytes)).unwrap_or_default()
 }
 
-struct Panel<'f> {
+struct PanelFolder<'f> {
     folder: &'f str,
     files: Vec<Rc<Document>>,
 }
 
-impl<'f> Panel<'f> {
+impl<'f> PanelFolder<'f> {
     /// Without `beyond_tree` only tracked files are read, as a panel that is not evidence needs no seal.
     fn read(cx: &Context<'_>, folder: &'f str, beyond_tree: bool) -> Result<Self> {
         let tracked =

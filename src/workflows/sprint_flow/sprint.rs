@@ -10,7 +10,7 @@ use crate::change::Stage;
 use crate::document::{Data, Document, Format, Markdown, find, markdown, word};
 use crate::finding::{Code, Finding};
 use crate::gates::review::Verdict;
-use crate::gates::{Context, Gate, Judgement, Kind, Progress};
+use crate::gates::{Context, Gate, Judgement, Kind, WorkStatus};
 use crate::text;
 
 /// What a sprint must have done before it ships. Reads the file that `sprint_state` names.
@@ -63,8 +63,8 @@ impl Gate for Sprint {
         },
     ];
 
-    fn progress(&self, state: &Data) -> Option<Progress> {
-        Some(Progress {
+    fn progress(&self, state: &Data) -> Option<WorkStatus> {
+        Some(WorkStatus {
             is_closed: SprintState(state).is_closed(),
             description: SprintState(state).describe(),
         })

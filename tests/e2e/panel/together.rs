@@ -130,3 +130,22 @@ fn a_rule_for_work_folders_never_passes_for_want_of_one() {
         repo.write("trial.toml", &policy).sh("xp-hooks check --policy trial.toml").exits(2).says("[work.");
     }
 }
+
+#[test]
+fn feedback_clears_a_sealed_branch_while_the_disk_holds_another_branchs_verdict() {
+    let repo = Repo::gated("", &[IGNORED]);
+    repo.approve().edit("a.py").seal("").start("other").approve().edit("b.py").commit().ok();
+    repo.sh("git checkout -q feature").ok();
+    repo.push().blocked("feedback/missing");
+    repo.sh("xp-hooks feedback Learned && git commit -qm Feedback").ok();
+    repo.push().ok();
+}
+
+#[test]
+fn a_review_clears_a_lower_branch_whose_record_the_upper_one_has_shipped() {
+    let repo = Repo::with_panel("", &[IGNORED]);
+    ship_ready(&repo, "echo a > lower.py");
+    ship_ready(&repo, "git checkout -qb upper && echo b > upper.py");
+    repo.merge("upper", "main", "--squash");
+    ship_ready(&repo, "git checkout -q feature");
+}

@@ -14,6 +14,7 @@ use crate::support::sprint::*;
 use crate::support::*;
 use oracle::{Branch, Oracle};
 
+const USUAL_SEEDS: &str = "0..12";
 /// Short histories are cheap, and their faults are easy to read.
 const STEPS: std::ops::Range<usize> = 4..19;
 const POLICY_TEXT: &str = r#"
@@ -36,13 +37,15 @@ struct Team {
     current: usize,
     /// The last number given to a verdict or a specification.
     serial: usize,
+    /// The number of each record, by its seal.
+    records: BTreeMap<String, usize>,
     /// How often each thing happened, so that a run that only ever skips is noticed.
     seen: BTreeMap<&'static str, usize>,
 }
 
 #[test]
 fn random_weeks_keep_every_promise() {
-    let seeds = std::env::var("XP_HOOKS_TEAM_SEEDS").unwrap_or_else(|_| "0..12".to_owned());
+    let seeds = std::env::var("XP_HOOKS_TEAM_SEEDS").unwrap_or_else(|_| USUAL_SEEDS.to_owned());
     let (first, last) = seeds.split_once("..").expect("a range such as 0..100");
     let (mut seen, mut failed) = (BTreeMap::new(), Vec::new());
     for seed in first.parse().unwrap()..last.parse().unwrap() {
@@ -56,7 +59,8 @@ fn random_weeks_keep_every_promise() {
     }
     println!("{seen:?}");
     assert!(failed.is_empty(), "seeds {failed:?} broke a promise");
-    assert!(["blocked", "served", "green", "merged"].iter().all(|what| seen.contains_key(what)), "{seen:?}");
+    let saw_all = ["blocked", "served", "green", "merged"].iter().all(|what| seen.contains_key(what));
+    assert!(saw_all || seeds != USUAL_SEEDS, "{seen:?}");
 }
 
 fn errors(run: &Run) -> BTreeSet<String> {
@@ -87,6 +91,7 @@ impl Team {
             oracle,
             current: 0,
             serial: 0,
+            records: BTreeMap::new(),
             seen,
         }
     }
@@ -100,13 +105,15 @@ impl Team {
                 2..=3 => ("stack", Self::stack),
                 4..=5 => ("switch", Self::switch),
                 6 => ("hand over", Self::hand_over),
-                7..=8 if self.uses_commands => ("code", Self::code),
+                7 if self.uses_commands => ("review the design", Self::review_design),
+                8 if self.uses_commands => ("code", Self::code),
                 7 => ("approve", Self::approve),
                 8 => ("reject", Self::reject),
                 9 => ("edit the specification", Self::specify),
                 10 => ("seal", |team| _ = team.seal("")),
                 11 => ("continue", |team| _ = team.seal("--continue")),
                 12 => ("rebase", Self::rebase),
+                13 if self.rng.bool() => ("rename", Self::rename),
                 13..=16 => ("code", Self::code),
                 17..=19 => ("propose", Self::propose),
                 _ => ("merge", Self::merge),
@@ -197,6 +204,21 @@ impl Team {
         // What only the other clone knew stays there.
         self.branch().rejected.clear();
         self.repo().sh(&format!("git fetch -q && git checkout -q --no-track -B {name} origin/{name}")).ok();
+    }
+
+    /// A pull request stays with the name that it was opened under, so only unpushed branches are renamed.
+    fn rename(&mut self) {
+        let (repo, name) = (self.repo(), self.branch().name.clone());
+        if repo.sh(&format!("git ls-remote --exit-code origin {name}")).code != 0 {
+            repo.sh(&format!("git branch -m {name}r")).ok();
+            self.branch().name += "r";
+        }
+    }
+
+    fn review_design(&mut self) {
+        self.enter_sprint();
+        self.repo().sh("git add -A && xp-hooks review --design").ok();
+        self.save();
     }
 
     fn approve(&mut self) {
@@ -293,6 +315,12 @@ impl Team {
     fn check_the_verdict_used(&mut self, repo: &Repo, command: &str) {
         let report = repo.sh(&format!("xp-hooks {command} --format json")).ok().json();
         let evidence = report["judged"][0]["evidence"].as_array().unwrap();
+        let record = evidence.iter().find_map(|file| file.as_str().filter(|it| it.contains("-review.json")));
+        if let Some(record) = record {
+            self.serial += 1;
+            let verdict = *self.records.entry(record.to_owned()).or_insert(self.serial);
+            return self.hold_against_oracle(verdict, record);
+        }
         let Some(place) = evidence.iter().find_map(|file| file.as_str()?.strip_prefix(VERDICT)) else {
             return;
         };
@@ -304,10 +332,14 @@ impl Team {
         };
         let verdict =
             text.stdout.split("verdict-").nth(1).and_then(|rest| rest.split('-').next()?.parse().ok());
-        let objection = self.oracle.objection(self.current, verdict.unwrap_or_else(|| panic!("{report:#}")));
-        assert_eq!(objection, None, "verdict {verdict:?} served {}: {evidence:?}", self.branch().name);
-        self.count("served");
+        self.hold_against_oracle(verdict.unwrap_or_else(|| panic!("{report:#}")), place);
         self.branch().is_safe |= !place.contains("on disk");
+    }
+
+    fn hold_against_oracle(&mut self, verdict: usize, place: &str) {
+        let objection = self.oracle.objection(self.current, verdict);
+        assert_eq!(objection, None, "verdict {verdict} served {}: {place}", self.branch().name);
+        self.count("served");
     }
 
     fn code(&mut self) {
@@ -357,7 +389,8 @@ impl Team {
     /// Merges a pull request whose check is green, however long ago that ran.
     fn merge(&mut self) {
         let is_green = |branch: &Branch| branch.green.is_some() && !branch.is_merged;
-        let Some(index) = self.oracle.branches.iter().position(is_green) else { return self.propose() };
+        let green = (0..self.oracle.branches.len()).filter(|index| is_green(&self.oracle.branches[*index]));
+        let Some(index) = self.rng.choice(Vec::from_iter(green)) else { return self.propose() };
         let (head, name) =
             (self.oracle.branches[index].green.take().unwrap(), self.oracle.branches[index].name.clone());
         let merge = match self.rng.u32(..3) {

@@ -19,7 +19,7 @@ mod severity;
 mod support;
 mod verdict;
 
-pub use records::{latest_records, records};
+pub use records::{approving_records, records};
 pub use verdict::{StatedVote, Verdict, WRITTEN_BY};
 
 /// Verdict files that must approve the work.

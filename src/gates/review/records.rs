@@ -5,8 +5,10 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
+use super::support::RECORDED_APPROVAL;
 use super::{Reviewed, Verdict};
 use crate::approval::seal::{self, Seal};
+use crate::approval::{Binds, Requirement};
 use crate::document::{Document, Place};
 use crate::gates::Context;
 use crate::gates::work::Folder;
@@ -31,7 +33,11 @@ pub fn records(cx: &Context<'_>, folder: Option<&Folder>) -> Result<Vec<Rc<Docum
 }
 
 /// The latest record of a design review and of a code review, as far as `of` takes them, newest first.
-pub fn latest_records(cx: &Context<'_>, folder: Option<&Folder>, of: Reviewed) -> Result<Vec<Rc<Document>>> {
+pub(super) fn latest_records(
+    cx: &Context<'_>,
+    folder: Option<&Folder>,
+    of: Reviewed,
+) -> Result<Vec<Rc<Document>>> {
     let (mut found, mut kinds) = (Vec::new(), Vec::new());
     for record in records(cx, folder)?.into_iter().rev() {
         let kind = if Verdict::read(&record)?.is_of_code() { Reviewed::Code } else { Reviewed::Design };
@@ -39,6 +45,19 @@ pub fn latest_records(cx: &Context<'_>, folder: Option<&Folder>, of: Reviewed) -
             kinds.push(kind);
             found.push(record);
         }
+    }
+    Ok(found)
+}
+
+/// The latest records that approve this work and still count for it, newest first.
+pub fn approving_records(cx: &Context<'_>) -> Result<Vec<Rc<Document>>> {
+    let mut found = Vec::new();
+    for record in latest_records(cx, None, Reviewed::Either)? {
+        let verdict = Verdict::read(&record)?;
+        let code = if verdict.is_of_code() { Binds::CodeFirstSeen } else { Binds::AnyCode };
+        let counts = verdict.approves(&*RECORDED_APPROVAL)
+            && cx.evidence.ask(&Requirement { code, ..Requirement::default() }, &record)?.ruling.is_ok();
+        found.extend(counts.then_some(record));
     }
     Ok(found)
 }

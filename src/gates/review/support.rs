@@ -8,7 +8,7 @@ use crate::document::{Data, Document, Place, word};
 use crate::finding::Finding;
 use crate::text;
 
-static RECORDED_APPROVAL: LazyLock<[String; 1]> = LazyLock::new(|| ["APPROVED".to_owned()]);
+pub(super) static RECORDED_APPROVAL: LazyLock<[String; 1]> = LazyLock::new(|| ["APPROVED".to_owned()]);
 
 impl VerdictRule {
     /// A record has its own words, whatever the workflow's files say.

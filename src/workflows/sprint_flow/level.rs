@@ -12,7 +12,7 @@ use crate::approval::{Reliance, Requirement};
 use crate::change::{Change, Edit};
 use crate::document::{Document, Place, word};
 use crate::finding::{Code, Finding, Severity};
-use crate::gates::review::{self, Reviewed, Verdict};
+use crate::gates::review::{self, Verdict};
 use crate::gates::{Context, Gate, Judgement, Kind};
 use crate::git::Delta;
 use crate::policy::Paths;
@@ -133,12 +133,10 @@ impl Gate for Level {
             if is_due { coverage::measured(cx, &self.coverage_reports, &mut reliance)? } else { None };
 
         // Of several reviews one is enough, and the newest says most about what is lacking.
-        let mut reviews = review::latest_records(cx, None, Reviewed::Either)?;
-        reviews.retain(|record| {
-            Verdict::read(record).is_ok_and(|verdict| !verdict.rejects(&["APPROVED".to_owned()]))
-        });
+        let mut reviews = review::approving_records(cx)?;
         if reviews.is_empty() {
             reviews = cx.evidence.candidates(self.verdict.as_slice())?;
+            reviews.retain(|file| !Verdict::read(file).is_ok_and(Verdict::copies_a_record));
         }
         if reviews.is_empty() && coverage.is_none() {
             return Ok(Judgement::skipped("there is no review or coverage to judge"));

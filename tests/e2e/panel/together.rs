@@ -149,3 +149,14 @@ fn a_review_clears_a_lower_branch_whose_record_the_upper_one_has_shipped() {
     repo.merge("upper", "main", "--squash");
     ship_ready(&repo, "git checkout -q feature");
 }
+
+#[test]
+fn a_lapsed_review_lends_no_strength_to_a_weaker_one() {
+    let repo = Repo::with_panel("", &[("specification.yaml", "goal: x\n")]);
+    repo.edit("test_a.py").review("--design").ok();
+    repo.edit("src/core/a.py").sh("git add -A").ok();
+    repo.review("").ok();
+    repo.sh("xp-hooks feedback Learned && git commit -qm Work").ok();
+    repo.edit("src/core/a.py").commit().ok();
+    repo.push().blocked("level/upgrade");
+}

@@ -16,26 +16,34 @@ pub type Branches = Patterns<false>;
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Patterns<const PATHS: bool> {
     written: Vec<String>,
-    patterns: Vec<Pattern>,
+    patterns: Vec<Pattern<PATHS>>,
 }
 
 /// Compiling a glob can cost a tenth of a hook's time, so it waits for a name that holds its literal text.
 #[derive(Debug, Clone)]
-struct Pattern {
-    glob: Glob,
+struct Pattern<const PATHS: bool> {
+    text: String,
     literal: String,
     compiled: OnceLock<GlobSet>,
 }
 
-impl Pattern {
-    fn new(glob: Glob) -> Self {
-        let plain = glob.glob().split(['[', '{', '\\']).next().unwrap_or_default();
+impl<const PATHS: bool> Pattern<PATHS> {
+    fn new(text: String) -> Result<Self, globset::Error> {
+        let plain = text.split(['[', '{', '}', '\\']).next().unwrap_or_default();
+        // Only those four characters can make a glob invalid.
+        if plain.len() < text.len() {
+            Self::parse(&text)?;
+        }
         let literal = plain.split(['*', '?', '/']).max_by_key(|run| run.len()).unwrap_or_default().to_owned();
-        Self { glob, literal, compiled: OnceLock::new() }
+        Ok(Self { text, literal, compiled: OnceLock::new() })
+    }
+
+    fn parse(text: &str) -> Result<Glob, globset::Error> {
+        GlobBuilder::new(text).literal_separator(PATHS).backslash_escape(true).build()
     }
 
     fn matches(&self, name: &[u8]) -> bool {
-        let compile = || GlobSet::new([&self.glob]).expect("the glob was parsed before");
+        let compile = || Self::parse(&self.text).and_then(|it| GlobSet::new([it])).expect("it was checked");
         // Unlike `contains_str`, this prepares no searcher for a short name.
         memchr::memmem::find(name, self.literal.as_bytes()).is_some()
             && self.compiled.get_or_init(compile).is_match_candidate(&Candidate::from_bytes(name))
@@ -48,9 +56,7 @@ impl<const PATHS: bool> Patterns<PATHS> {
         let parse = |pattern: &String| {
             anyhow::ensure!(!pattern.starts_with('!'), "`{pattern}`: patterns cannot be negated");
             let pattern = if PATHS { anchored(pattern) } else { pattern.into() };
-            Ok(Pattern::new(
-                GlobBuilder::new(&pattern).literal_separator(PATHS).backslash_escape(true).build()?,
-            ))
+            Ok(Pattern::new(pattern.into_owned())?)
         };
         let patterns = written.iter().map(parse).collect::<anyhow::Result<_>>()?;
         Ok(Self { written, patterns })
@@ -135,10 +141,14 @@ mod tests {
         let mut text = |parts: &[&str]| {
             (0..rng.usize(1..5)).map(|_| parts[rng.usize(..parts.len())]).collect::<String>()
         };
-        for _ in 0..300 {
-            let written = text(&["a", "bc", "/", "*", "**/", "?", "[ab]", "{a,bc}", ".", "\\*"]);
-            let glob = GlobBuilder::new(&written).literal_separator(true).build().unwrap();
-            let (pattern, plain) = (Pattern::new(glob.clone()), GlobSet::new([glob]).unwrap());
+        for _ in 0..500 {
+            let written = text(&[
+                "a", "bc", "/", "*", "**/", "?", "[ab]", "{a,bc}", ".", "\\*", "]", ",", "}", "[", "!",
+            ]);
+            let (pattern, glob) = (Pattern::<true>::new(written.clone()), Pattern::<true>::parse(&written));
+            assert_eq!(pattern.is_ok(), glob.is_ok(), "{written}");
+            let (Ok(pattern), Ok(glob)) = (pattern, glob) else { continue };
+            let plain = GlobSet::new([glob]).unwrap();
             for name in (0..20).map(|_| text(&["a", "bc", "/", ".", "*"])) {
                 assert_eq!(pattern.matches(name.as_bytes()), plain.is_match(&name), "{written} on {name}");
             }

@@ -6,6 +6,7 @@ pub mod cookie;
 pub mod env;
 mod list;
 mod literal;
+mod lookalike;
 pub mod manifest;
 mod name;
 mod nearby;

@@ -169,6 +169,10 @@ const OTHER_KEYS: &[&str] = &[
     "tenant",
     "job",
     "task",
+    "has",
+    "contains",
+    "accept",
+    "tracking",
 ];
 /// At the end of a name, these say nothing new.
 static SUFFIXES: WordSet = WordSet::new(&[

@@ -5,25 +5,23 @@ use std::ops::Range;
 
 use super::assignment::{LONGEST_VALUE, Literal};
 use super::list::Item;
+use super::lookalike::Pair;
 use super::name::{self, Kind};
 use super::value;
 use crate::secrets::builtin::{self, AUTHORIZATION_HEADER, GENERIC_PASSWORD, GENERIC_SECRET, RULES, Trigger};
-use crate::secrets::bytes::{
-    after, before, contains, ends_with, is_name, is_one_of, is_quote, leading, line_end, trailing,
-};
+use crate::secrets::bytes::{after, before, contains, is_name, is_one_of, leading, line_end};
 use crate::secrets::candidate::Candidate;
-use crate::secrets::looks::{self, is_hex};
+use crate::secrets::looks;
 use crate::secrets::place::FilePlace;
 
 const SCHEMES: &[&str] =
     &["bearer", "basic", "token", "bot", "apikey", "api-key", "key", "ssws", "splunk", "oauth"];
-/// Beside a hex value under a vague name, these say that it is a digest.
-const DIGEST_WORDS: &[&str] =
-    &["sha1", "sha2", "md5", "hash", "digest", "checksum", "etag", "cache", "fingerprint"];
 
 /// Near a bare `key`, these say that it is a credential.
 const SERVICE_WORDS: &[&str] = &["api", "auth", "secret", "credentials", "license", "licence"];
 const NEAR: usize = 120;
+/// How the lines of a manual start that is written into the code.
+const DOC_MARKS: [&[u8]; 4] = [b"* ", b">>> ", b"/// ", b"//! "];
 
 pub struct Setting<'a> {
     text: &'a [u8],
@@ -37,7 +35,7 @@ impl<'a> Setting<'a> {
         let kind = name::kind(&text[name.clone()])?;
         let kind = if kind == Kind::Key && is_key_to_a_service(text, &name) { Kind::Maybe } else { kind };
         let lead = before(text, name.start, 200).trim_ascii_start();
-        let is_documentation = place.is_source && (lead.starts_with(b"* ") || lead.starts_with(b">>> "));
+        let is_documentation = place.is_source && DOC_MARKS.iter().any(|mark| lead.starts_with(mark));
         let place = if is_documentation { Cow::Owned(place.as_manual()) } else { Cow::Borrowed(place) };
         Some(Self { text, name, kind, place })
     }
@@ -61,7 +59,8 @@ impl<'a> Setting<'a> {
                     || self.is_grouped_key(value)
             }
         };
-        (is_credential && !self.is_something_else(&span, kind)).then(|| self.candidate(span, kind))
+        let pair = Pair { text, name: self.name.clone(), span: span.clone(), kind, place };
+        (is_credential && !pair.is_lookalike()).then(|| self.candidate(span, kind))
     }
 
     /// A list of bytes, which [`super::nearby::bytes`] has found random.
@@ -118,78 +117,6 @@ impl<'a> Setting<'a> {
             && groups().all(is_group)
             && !looks::is_wordy(value)
             && value::is_credential(&groups().collect::<Vec<_>>().concat(), Kind::Key, &self.place)
-    }
-
-    /// What has the form of a setting and is none.
-    fn is_something_else(&self, span: &Range<usize>, kind: Kind) -> bool {
-        let (text, place) = (self.text, &*self.place);
-        let (name, link) = (&text[self.name.clone()], &text[self.name.end..span.start]);
-        // `auth:5f2c` names an entry in a key-value store, and `PASS: t1` is the outcome of a test.
-        let is_entry = link == b":"
-            && (matches!(kind, Kind::Header | Kind::Maybe | Kind::Key)
-                || text[..self.name.start].ends_with(b":"));
-        let is_outcome = matches!(name, b"PASS" | b"Pass")
-            && (link.starts_with(b":") || link.starts_with(b" ") && !link.contains(&b'='))
-            && place.file_rules.is_empty();
-        let is_verb = name == b"pass"
-            && !link.contains(&b'=')
-            && matches!(after(text, span.end, 3), [b'"' | b'\'' | b'`', b' ', b'a'..=b'z']);
-        // As `"AWS::AppSync::ApiKey"`, which a table maps to an id.
-        let is_type = text[..self.name.start].ends_with(b"::")
-            && name[0].is_ascii_uppercase()
-            && name.iter().any(u8::is_ascii_lowercase)
-            && link.first().is_some_and(|&byte| is_quote(byte));
-        // A session id that a test spells out never was one.
-        let is_made_up = place.is_written_example() && name::is_session(name);
-        is_entry
-            || is_outcome
-            || is_verb
-            || is_type
-            || is_made_up
-            || self.is_digest(span, kind)
-            || self.is_fingerprint(span, kind)
-            || self.is_chance(span)
-    }
-
-    /// Helm charts annotate pods with `checksum/secret`, and a change log cites commits.
-    fn is_digest(&self, span: &Range<usize>, kind: Kind) -> bool {
-        let (lead, rest) = (before(self.text, span.start, 100), after(self.text, span.end, 100));
-        let rest = &rest[..leading(rest, |byte| byte != b'\n')];
-        let is_mentioned = || DIGEST_WORDS.iter().any(|word| contains(lead, word) || contains(rest, word));
-        is_hex(&self.text[span.clone()])
-            && (self.text[..self.name.start].ends_with(b"checksum/")
-                || self.place.is_change_log && span.len() == 40 && matches!(kind, Kind::Maybe | Kind::Key)
-                || kind == Kind::Key && is_mentioned() && !contains(lead, "hmac"))
-    }
-
-    /// OpenPGP names a key by 16 or 40 capital hex digits.
-    fn is_fingerprint(&self, span: &Range<usize>, kind: Kind) -> bool {
-        let (name, value) = (&self.text[self.name.clone()], &self.text[span.clone()]);
-        matches!(value.len(), 16 | 40)
-            && value.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'))
-            && (kind == Kind::Key
-                || kind == Kind::Maybe && ends_with(name, "key")
-                || contains(name, "signing"))
-    }
-
-    /// Base85 and other data with many symbols spell `pwd=` sooner or later, amid more of the same.
-    fn is_chance(&self, span: &Range<usize>) -> bool {
-        let (lead, rest) = (before(self.text, self.name.start, 80), after(self.text, span.end, 80));
-        let start = self.name.start - trailing(lead, |byte| byte.is_ascii_graphic());
-        let word = &self.text[start..span.end + leading(rest, |byte| byte.is_ascii_graphic())];
-        let symbols =
-            word.iter().filter(|byte| byte.is_ascii_punctuation()).fold(0_u128, |set, byte| set | 1 << byte);
-        let is_whole_line = || {
-            self.text.get(start + word.len()..).is_some_and(|rest| {
-                let next = rest.trim_ascii_start();
-                leading(after(next, 0, word.len() + 1), |byte| byte.is_ascii_graphic()) == word.len()
-            })
-        };
-        let head = &self.text[start..self.name.end];
-        word.len() >= 48
-            && symbols.count_ones() >= 8
-            && (head.len() > self.name.len() && looks::is_noise(head)
-                || is_whole_line() && looks::is_random(word))
     }
 }
 

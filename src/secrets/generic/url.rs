@@ -3,7 +3,9 @@
 use super::name::Kind;
 use super::value;
 use crate::secrets::builtin::{RULES, URL_CREDENTIALS};
-use crate::secrets::bytes::{after, before, contains, ends_with, is_name, is_quote, leading, trailing};
+use crate::secrets::bytes::{
+    after, before, contains, ends_with, is_name, is_one_of, is_quote, leading, trailing,
+};
 use crate::secrets::candidate::Candidate;
 use crate::secrets::looks;
 use crate::secrets::place::FilePlace;
@@ -44,6 +46,10 @@ fn is_password(written: &[u8], user: &[u8], host: &[u8], place: &FilePlace) -> b
         && password.len() >= 5
         && password != user
         && (!place.file_rules.is_empty() || !looks::is_placeholder(&password));
+    // `user:p4ssw0rd@hostname` shows the form of an address.
+    let is_shown = is_one_of(user, &["user", "username"]) && is_made_up(host) && place.file_rules.is_empty();
+    let manual = is_shown.then(|| place.as_manual());
+    let place = manual.as_ref().unwrap_or(place);
     !is_port
         && password != b"x-oauth-basic"
         && (value::is_password(&password, place)
@@ -62,10 +68,15 @@ fn is_error_tracker(host: &[u8], path: &[u8]) -> bool {
     contains(host, "sentry") || project.is_some_and(|it| !it.is_empty() && it.iter().all(u8::is_ascii_digit))
 }
 
+/// A host that a manual names, where a real local one would be `localhost` or `db`.
+fn is_made_up(host: &[u8]) -> bool {
+    is_one_of(host, &["host", "hostname"]) || contains(host, "example.")
+}
+
 fn is_remote(host: &[u8]) -> bool {
-    let is_made_up = ["example", "host", "domain", "server.", "proxy", "foo", "127.0.0.1", "0.0.0.0"];
+    let is_local_or_shown = ["example", "host", "domain", "server.", "proxy", "foo", "127.0.0.1", "0.0.0.0"];
     host.contains(&b'.')
-        && !is_made_up.iter().any(|word| contains(host, word))
+        && !is_local_or_shown.iter().any(|word| contains(host, word))
         && !RESERVED_ENDINGS.iter().any(|ending| ends_with(host, ending))
 }
 

@@ -1,23 +1,28 @@
 //! What a font's codes stand for, and how wide they are drawn.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ptr;
 use std::rc::Rc;
 
 use lopdf::{Dictionary, Document, Encoding, Object};
 
-use super::has_name;
+use super::{Budget, has_name};
 
 /// A map of all 65,536 glyphs is smaller.
 const LONGEST_MAP: usize = 2 << 20;
+/// What a font takes from the budget, and each byte of its map and each width, for the room that they take parsed.
+const FONT_COST: usize = 4096;
+const ENTRY_COST: usize = 16;
+/// In the tree of pages, from which a page inherits its fonts.
+const DEEPEST_PAGE: usize = 32;
 /// For a font that states no widths, in thousandths of its size.
 const USUAL_WIDTH: f32 = 600.0;
 
 /// The fonts of one document, each read once.
 pub struct Fonts<'a> {
     document: &'a Document,
+    budget: &'a Budget,
     known: HashMap<*const Dictionary, Rc<Font<'a>>>,
-    /// What reading them has cost, in bytes of the budget.
-    pub cost: usize,
 }
 
 pub struct Font<'a> {
@@ -30,17 +35,28 @@ pub struct Font<'a> {
 }
 
 impl<'a> Fonts<'a> {
-    pub fn new(document: &'a Document) -> Self {
-        Self { document, known: HashMap::new(), cost: 0 }
+    pub fn new(document: &'a Document, budget: &'a Budget) -> Self {
+        Self { document, budget, known: HashMap::new() }
     }
 
-    pub fn get(&mut self, dictionary: &'a Dictionary) -> Rc<Font<'a>> {
-        let read = || {
-            let font = Font::new(self.document, dictionary);
-            self.cost += 4096 + 16 * font.widths.len();
-            Rc::new(font)
-        };
-        self.known.entry(dictionary).or_insert_with(read).clone()
+    /// The font that `page` calls `name`. `None` too once the budget is spent.
+    pub fn get(&mut self, page: &'a Dictionary, name: &[u8]) -> Option<Rc<Font<'a>>> {
+        let entry = |of: &'a Dictionary, key: &[u8]| self.document.get_dict_in_dict(of, key).ok();
+        let ancestors = std::iter::successors(Some(page), |&page| entry(page, b"Parent"));
+        let resources = ancestors.take(DEEPEST_PAGE).find_map(|page| entry(page, b"Resources"))?;
+        let dictionary = entry(entry(resources, b"Font")?, name)?;
+        if let Some(font) = self.known.get(&ptr::from_ref(dictionary)) {
+            return Some(font.clone());
+        }
+        self.budget.spend(FONT_COST).ok()?;
+        let map = dictionary.get_deref(b"ToUnicode", self.document).and_then(Object::as_stream);
+        let map_length = map.map_or(0, |map| {
+            map.get_plain_content_with_limit(LONGEST_MAP).map_or(LONGEST_MAP, |it| it.len())
+        });
+        let font = Rc::new(Font::new(self.document, dictionary));
+        self.budget.spend(ENTRY_COST * (map_length + font.widths.len())).ok()?;
+        self.known.insert(dictionary, font.clone());
+        Some(font)
     }
 }
 

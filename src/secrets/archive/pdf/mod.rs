@@ -4,7 +4,6 @@ mod font;
 mod streams;
 mod text;
 
-use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 
 use bstr::ByteSlice;
@@ -14,7 +13,7 @@ use self::font::Fonts;
 use super::{Budget, MEMBER_COST, Metered, Visit, read};
 
 /// The most bytes of objects, or of one page's commands, that are parsed. Parsed, they take many times the room.
-const MOST_PARSED: usize = 16 << 20;
+const MOST_PARSED: usize = 8 << 20;
 
 pub fn open(content: &[u8], budget: &Budget, visit: Visit) -> io::Result<()> {
     let (mut object_bytes, mut has_glyphs) = (content.len(), names_glyphs(content));
@@ -73,39 +72,26 @@ fn each_stream(
 
 /// Visits the text of all pages as one, since a private key may run over a page's end.
 fn pages(document: &Document, budget: &Budget, visit: Visit) -> io::Result<()> {
-    let (mut fonts, mut seen) = (Fonts::new(document), HashSet::new());
-    let pages =
-        document.page_iter().filter(|&page| seen.insert(document.get_page_contents(page))).map(|page| {
-            let commands = document.get_page_content_with_limit(page, MOST_PARSED);
-            (commands, document.get_page_fonts(page).unwrap_or_default())
-        });
+    let pages = document.page_iter().filter_map(|page| {
+        Some((document.get_dictionary(page).ok()?, document.get_page_content_with_limit(page, MOST_PARSED)))
+    });
     // A form is a piece of a page, or a filled-in field, with commands and fonts of its own.
     let streams = document.objects.values().filter_map(|object| object.as_stream().ok());
-    let forms = streams.filter(|stream| has_name(&stream.dict, b"Subtype", b"Form")).map(|form| {
-        (form.get_plain_content_with_limit(MOST_PARSED), fonts_of(document, &form.dict).collect())
-    });
+    let forms = streams
+        .filter(|stream| has_name(&stream.dict, b"Subtype", b"Form"))
+        .map(|form| (&form.dict, form.get_plain_content_with_limit(MOST_PARSED)));
 
-    let (mut text, mut is_whole) = (String::new(), true);
-    let spent = pages.chain(forms).try_for_each(|(commands, named)| {
+    let (mut fonts, mut text, mut is_whole) = (Fonts::new(document, budget), String::new(), true);
+    let spent = pages.chain(forms).try_for_each(|(page, commands)| {
         is_whole &= commands.is_ok();
         budget.spend(MEMBER_COST + commands.as_ref().map_or(MOST_PARSED, Vec::len))?;
-        let drawn = text::drawn(&commands.unwrap_or_default(), &mut |name| Some(fonts.get(named.get(name)?)));
+        let drawn = text::drawn(&commands.unwrap_or_default(), &mut |name| fonts.get(page, name));
         is_whole &= drawn.is_whole;
         text += &drawn.text;
-        budget.spend(drawn.text.len() + std::mem::take(&mut fonts.cost))
+        budget.spend(drawn.text.len())
     });
     visit(b"", text.as_bytes());
     spent.and(is_whole.then_some(()).ok_or_else(|| ErrorKind::Unsupported.into()))
-}
-
-fn fonts_of<'a>(
-    document: &'a Document,
-    form: &'a Dictionary,
-) -> impl Iterator<Item = (Vec<u8>, &'a Dictionary)> {
-    let resources = document.get_dict_in_dict(form, b"Resources");
-    let fonts = resources.and_then(|resources| document.get_dict_in_dict(resources, b"Font"));
-    let font = |font| document.dereference(font).ok()?.1.as_dict().ok();
-    fonts.into_iter().flatten().filter_map(move |(name, it)| Some((name.clone(), font(it)?)))
 }
 
 fn has_name(dictionary: &Dictionary, key: &[u8], name: &[u8]) -> bool {

@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use lopdf::Object;
 use lopdf::content::{Content, Operation};
 
+use super::MOST_PARSED;
 use super::font::Font;
 
 /// Gaps as shares of the font's size: one that parts words, and one that parts lines.
@@ -16,6 +17,8 @@ const WORD_GAP: f32 = 0.15;
 const LINE_GAP: f32 = 0.5;
 /// The standard's own limit on saved states is 28.
 const MOST_SAVED: usize = 256;
+/// Bytes that are decoded at once. A font may turn each code into a long text.
+const MOST_CODES: usize = 4096;
 /// No command has this name.
 const END: &str = "finished";
 
@@ -117,8 +120,6 @@ impl<'a> Pen<'a> {
             }
             ("T*" | "'" | "\"", _) => {
                 self.start_line(Matrix::shift(0.0, -self.state.leading).then(self.line));
-                self.drawn.text.push('\n');
-                self.end = None;
                 operands.last().into_iter().for_each(|piece| self.show(piece));
             }
             ("Tj", _) => operands.iter().for_each(|piece| self.show(piece)),
@@ -135,17 +136,23 @@ impl<'a> Pen<'a> {
 
     /// Draws a string, or moves back by a number.
     fn show(&mut self, piece: &Object) {
-        let Object::String(codes, _) = piece else {
-            self.advance -= piece.as_float().unwrap_or(0.0) / 1000.0 * self.state.size;
-            return;
-        };
+        match piece {
+            Object::String(codes, _) => codes.chunks(MOST_CODES).for_each(|codes| self.draw(codes)),
+            _ => self.advance -= piece.as_float().unwrap_or(0.0) / 1000.0 * self.state.size,
+        }
+    }
+
+    fn draw(&mut self, codes: &[u8]) {
         let gap = self.gap();
         let State { font, size, letter_spacing, .. } = &self.state;
-        let letters = font.letters(codes);
+        let letters = (self.drawn.text.len() <= MOST_PARSED).then(|| font.letters(codes)).flatten();
         self.drawn.is_whole &= letters.is_some();
         let letters = letters.unwrap_or_default();
         let is_parted = self.drawn.text.ends_with(' ') || letters.starts_with(' ');
-        self.drawn.text.extend(gap.filter(|&gap| gap == '\n' || !is_parted));
+        // A line may break after any hyphen, and many tokens have one.
+        let is_wrapped =
+            matches!(self.drawn.text.as_bytes(), [.., last, b'-'] if last.is_ascii_alphanumeric());
+        self.drawn.text.extend(gap.filter(|&gap| if gap == '\n' { !is_wrapped } else { !is_parted }));
         letters.chars().for_each(|letter| push_typed(&mut self.drawn.text, letter));
         self.advance += font.widths(codes).map(|width| width * size + letter_spacing).sum::<f32>();
         let [.., x, y] = self.place().0;
@@ -192,6 +199,11 @@ mod tests {
     fn kerned_words_are_joined_and_wide_gaps_are_spaces() {
         let page = r"BT /F1 9 Tf [(ke) 20 (y) -333 (\(a\137) -12.5 <6263> (\))] TJ 0 -9 Td (x(y)) Tj ET";
         assert_eq!(text(page), "key (a_bc)\nx(y)\n");
+    }
+
+    #[test]
+    fn a_word_that_wraps_at_a_hyphen_is_whole() {
+        assert_eq!(text("BT /F1 9 Tf (a-) Tj 0 -9 Td (b --) Tj 0 -9 Td (c) Tj ET"), "a-b --\nc\n");
     }
 
     #[test]

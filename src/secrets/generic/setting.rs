@@ -120,7 +120,7 @@ impl<'a> Setting<'a> {
     }
 }
 
-/// A bare `key` in an address or a command, or on the line of a word such as `api` or next to it.
+/// A bare `key` in an address or a command, or within a line of a setting or section such as `api`.
 fn is_key_to_a_service(text: &[u8], name: &Range<usize>) -> bool {
     let is_told = || {
         let above = before(text, name.start, NEAR);
@@ -128,12 +128,17 @@ fn is_key_to_a_service(text: &[u8], name: &Range<usize>) -> bool {
         let above = if start > 0 && text[start - 1] == b'\n' { before(text, start - 1, NEAR) } else { b"" };
         let rest = after(text, name.end, NEAR);
         let below = &rest[..line_end(rest, (line_end(rest, 0) + 1).min(rest.len()))];
-        let mut words = [above, &text[start..name.start], below].into_iter().flat_map(looks::words);
-        words.any(|word| is_one_of(word, SERVICE_WORDS))
+        [above, &text[start..name.start], below].into_iter().any(names_a_service)
     };
     let name_text = &text[name.clone()];
     name_text == b"--key"
         || is_one_of(name_text, &["key"]) && (matches!(text[..name.start], [.., b'?' | b'&']) || is_told())
+}
+
+fn names_a_service(code: &[u8]) -> bool {
+    let mut names =
+        memchr::memchr3_iter(b':', b'=', b']', code).filter_map(|sign| looks::words(&code[..sign]).last());
+    names.any(|word| is_one_of(word, SERVICE_WORDS))
 }
 
 /// What follows `Bearer`, `Basic` and their like, when `span` starts with one.

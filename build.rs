@@ -1,5 +1,7 @@
 //! Turns `rules/*.toml` into static data, so that a hook parses nothing when it starts.
 
+#[path = "build/linking.rs"]
+mod linking;
 #[path = "build/weakening.rs"]
 mod weakening;
 
@@ -21,6 +23,7 @@ const KEYS: &[&str] = &[
 ];
 
 fn main() -> Result<()> {
+    linking::embed_unwinder();
     weakening::generate()?;
     println!("cargo::rerun-if-changed=rules");
     let mut files: Vec<PathBuf> =

@@ -104,6 +104,25 @@ impl Class {
         }
     }
 
+    /// The first of `signs`, from `from` on, that a member follows.
+    pub fn next_after(&self, signs: [u8; 3], text: &[u8], from: usize) -> Option<usize> {
+        dispatch!(Level::new(), simd => self.next_after_with(simd, signs, text, from))
+    }
+
+    #[inline(always)]
+    fn next_after_with(&self, simd: impl Simd, signs: [u8; 3], text: &[u8], mut at: usize) -> Option<usize> {
+        while at + 1 < text.len() {
+            let bytes = load(simd, &text[at..]);
+            let is_sign = bytes.simd_eq(signs[0]) | bytes.simd_eq(signs[1]) | bytes.simd_eq(signs[2]);
+            let found = is_sign.to_bitmask() & self.members_in(simd, &text[at + 1..]);
+            if found != 0 {
+                return Some(at + found.trailing_zeros() as usize);
+            }
+            at += LANES;
+        }
+        None
+    }
+
     #[inline(always)]
     fn members_in<S: Simd>(&self, simd: S, text: &[u8]) -> u64 {
         const HIGH_HALF_BITS: [u8; LANES] = {
@@ -198,9 +217,12 @@ mod tests {
             edited[at] ^= 1;
             let piece: &[u8; 8] = text[at..].first_chunk().unwrap();
             let plain_run = |shortest| bytes::next_run(text, at, shortest, |byte| class.has(byte));
+            let is_sign = |pair: &[u8]| b"Z\x80!".contains(&pair[0]) && class.has(pair[1]);
+            let plain_sign = text[at..].windows(2).position(is_sign).map(|found| at + found);
             dispatch!(level, simd => {
                 assert_eq!(class.next_run_with::<_, 16>(simd, text, at), plain_run(16));
                 assert_eq!(class.next_run_with::<_, 48>(simd, text, at), plain_run(48));
+                assert_eq!(class.next_after_with(simd, *b"Z\x80!", text, at), plain_sign);
                 assert_eq!(common_prefix(simd, text, &edited), at);
                 assert_eq!(common_suffix(simd, text, &edited), text.len() - at - 1);
                 assert_eq!(find(simd, piece, &edited), memchr::memmem::find(&edited, piece));

@@ -139,12 +139,16 @@ fn zip_member<'a>(
     let packed = raw.data_start().filter(|_| !raw.encrypted()).and_then(|start| {
         content.get(usize::try_from(start).ok()?..)?.get(..usize::try_from(raw.compressed_size()).ok()?)
     });
+    let checksum = raw.crc32();
     drop(raw);
     let data: Box<dyn Read> = match (method, packed) {
         (CompressionMethod::BZIP2 | CompressionMethod::XZ | CompressionMethod::ZSTD, Some(packed))
             if matches!(Format::of(packed), Some(Format::Compressed(_))) =>
         {
             Box::new(Frames::new(packed))
+        }
+        (CompressionMethod::DEFLATE, Some(packed)) if let Some(whole) = inflated(packed, size, checksum) => {
+            Box::new(Cursor::new(whole))
         }
         // A version, the length of the properties, the properties, and the dictionary's size.
         (CompressionMethod::LZMA, Some(&[_, _, 5, 0, properties, a, b, c, d, ref data @ ..])) => {
@@ -154,6 +158,16 @@ fn zip_member<'a>(
         _ => Box::new(archive.by_index(index).map_err(|_| ErrorKind::Unsupported)?),
     };
     Ok((name, data))
+}
+
+/// A small, sound member in one step, which takes half the time of a stream. A jar holds thousands.
+fn inflated(packed: &[u8], size: u64, checksum: u32) -> Option<Vec<u8>> {
+    let size = usize::try_from(size).ok().filter(|size| *size <= 1 << 20)?;
+    // The inflater is fast only some way from the end of its output.
+    let mut whole = vec![0; size + 320];
+    let length = libdeflater::Decompressor::new().deflate_decompress(packed, &mut whole).ok()?;
+    whole.truncate(length);
+    (length == size && libdeflater::crc32(&whole) == checksum).then_some(whole)
 }
 
 /// Visits as much of a member as can be read.

@@ -5,6 +5,7 @@
 
 use super::{Decoded, is_text};
 use crate::secrets::bytes::{after, cut_after, cut_before, leading, line_end, line_start};
+use crate::secrets::vectors::Class;
 
 struct Escape {
     encoding: &'static str,
@@ -47,7 +48,9 @@ fn next_hiding(text: &[u8], mut from: usize) -> Option<(usize, &'static str)> {
 }
 
 fn next_sign(text: &[u8], from: usize) -> Option<usize> {
-    memchr::memchr3(b'%', b'\\', b'&', &text[from..]).map(|at| from + at)
+    /// The second byte of every escape is one of these.
+    static SECOND: Class = Class::alphanumeric_and(br##""/\#"##);
+    SECOND.next_after(*br"%\&", text, from)
 }
 
 fn unescape(source: &[u8], mut from: usize, encoding: &'static str) -> Decoded {

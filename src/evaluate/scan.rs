@@ -24,7 +24,7 @@ pub fn scan(repo: &Repo, revisions: &[String], trial: Option<Source>, progress: 
         let (selection, refs) = repo.select_everything(&mut faults)?;
         (Target::Everything(selection, refs), "every ref".to_owned())
     } else {
-        (Target::History(repo.select(revisions)?), revisions.join(" "))
+        (Target::History(repo.select_despite_gaps(revisions)?), revisions.join(" "))
     };
     Terms::of_repository(repo, trial, faults)?.search(repo, target, subject, progress)
 }

@@ -7,12 +7,12 @@ pub mod history;
 mod index;
 mod index_diff;
 mod index_file;
+mod kept_blobs;
 mod objects;
 mod program;
 mod refs;
 pub mod settings;
 mod snapshot;
-mod staged_blobs;
 mod tree_id;
 mod work_tree;
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
 
-use super::{Oid, Repo};
+use super::{Oid, Repo, kept_blobs};
 
 #[derive(Debug, Clone)]
 pub struct Commit {
@@ -29,12 +29,14 @@ pub struct Tag {
 impl Repo {
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
         let read = || self.fetching(id, || Ok(self.inner.odb()?.read(id)?.data().to_vec()));
-        super::staged_blobs::get(id).map_or_else(read, Ok)
+        kept_blobs::get(id)
+            .map_or_else(|| read().inspect(|content| kept_blobs::keep_if_early(id, content)), Ok)
     }
 
     /// An object's size, without reading it.
     pub fn size(&self, id: Oid) -> Result<u64> {
-        self.fetching(id, || Ok(self.inner.odb()?.read_header(id)?.0 as u64))
+        let read = || self.fetching(id, || Ok(self.inner.odb()?.read_header(id)?.0 as u64));
+        kept_blobs::size(id).map_or_else(read, Ok)
     }
 
     pub fn commit(&self, id: Oid) -> Result<Commit> {

@@ -104,7 +104,7 @@ impl Gate for Secret {
         let mut judgement = Judgement::of(warnings, format!("no secret in {checked}"));
         if !hits.is_empty() {
             let wording = Wording { repo, scanner: &searcher.scanner, is_unpublished: true };
-            sort_out(hits, &self.sources_for(cx)?, &wording, &mut judgement)?;
+            sort_out(hits, &self.sources_for(cx)?, &wording, &mut judgement, &mut faults)?;
         }
         Ok(Judgement { error: faults.messages().into_iter().next(), ..judgement })
     }
@@ -180,6 +180,7 @@ fn sort_out(
     sources: &Sources,
     wording: &Wording,
     judgement: &mut Judgement,
+    faults: &mut Faults,
 ) -> Result<Excuses> {
     let repo = wording.repo;
     let base = Vec::from_iter(sources.base.map(|base| repo.snapshot(base)).transpose()?.map(Origin::Tree));
@@ -192,7 +193,9 @@ fn sort_out(
     let mut restricted = None;
     if let Some(awaited) = &sources.awaited {
         let commits: Vec<Oid> = hits.iter().filter_map(|hit| hit.commit()).collect();
-        let unshipped: HashSet<Oid> = repo.range(&commits, sources.base.as_slice())?.into_iter().collect();
+        // Where the history has a gap, no commit is known to have shipped.
+        let unshipped = faults.note(repo.range(&commits, sources.base.as_slice())).unwrap_or(commits);
+        let unshipped = HashSet::<Oid>::from_iter(unshipped);
         restricted = Some((awaited, Excuses::read(repo, &base)?, unshipped));
     }
     for hit in hits {

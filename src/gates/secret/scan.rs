@@ -62,7 +62,7 @@ impl Secret {
         let is_complete = is_everything && faults.is_empty();
         let usage = Usage::of(&hits);
         let wording = Wording { repo, scanner: &scanner, is_unpublished: false };
-        let excuses = sort_out(hits.iter().collect(), &sources, &wording, &mut judgement)?;
+        let excuses = sort_out(hits.iter().collect(), &sources, &wording, &mut judgement, faults)?;
         if is_complete {
             judgement.findings.extend(excuses.stale_waivers(&usage));
         }

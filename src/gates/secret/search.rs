@@ -201,7 +201,9 @@ impl Visitor for Search<'_> {
             .content
             .map_or_else(too_large, |content| self.scanner.scan_new(file.path, content, file.earlier));
         let part = Part::Content { blob: file.id, is_new_path: file.earlier.is_empty() };
-        self.note(file.origin, file.path, part, scan, file.id.as_bytes());
+        for origin in file.origins {
+            self.note(*origin, file.path, part, scan.clone(), file.id.as_bytes());
+        }
     }
 
     fn message(&self, origin: Origin, text: &[u8]) {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::mem::take;
 
 use anyhow::{Context, Result, anyhow};
 use bstr::{BString, ByteSlice};
@@ -33,6 +34,12 @@ pub struct Walked {
     pub commits: usize,
 }
 
+/// What some commits bring.
+pub struct Batch {
+    pub tops: Vec<PathState>,
+    pub messages: Vec<(Origin, Box<[u8]>)>,
+}
+
 struct Walk<'a, 'repo> {
     objects: &'a mut Objects<'repo>,
     reader: Reader,
@@ -57,15 +64,23 @@ pub fn listed(objects: &mut Objects, ids: &[Oid]) -> Walked {
     walk.finish()
 }
 
-/// Hands the versions of the top folder to `compare` as it goes, newest first.
+/// Hands the versions of the top folder and the messages to `pass_on` as it goes, newest first.
 pub fn reachable(
     objects: &mut Objects,
     tips: &[Oid],
+    hidden: &[Oid],
     visitor: &impl Visitor,
-    mut compare: impl FnMut(Vec<PathState>),
+    mut pass_on: impl FnMut(Batch),
 ) -> Result<Walked> {
     let edges: HashSet<Oid> = objects.repo.shallow_edges()?.into_iter().collect();
     let (mut walk, mut tops) = (Walk::new(objects), Vec::new());
+    // A commit is handed out once, so what is met here is passed over below.
+    let mut pending = hidden.to_vec();
+    while let Some(id) = pending.pop() {
+        let commit = walk.peel(id).filter(|commit| !edges.contains(&commit.id));
+        pending.extend(commit.into_iter().flat_map(|commit| commit.parents));
+    }
+    (walk.messages, walk.walked) = Default::default();
     // By date, which is also the order in which git packs commits.
     let (mut waiting, mut met) = (BTreeMap::new(), 0..);
     let mut queue = |waiting: &mut BTreeMap<_, _>, commit: Option<Record>| {
@@ -85,11 +100,11 @@ pub fn reachable(
         }
         tops.extend(walk.take(commit));
         if tops.len() == COMMITS_PER_BATCH {
-            compare(std::mem::take(&mut tops));
+            pass_on(Batch { tops: take(&mut tops), messages: take(&mut walk.messages) });
             visitor.progress(0, walk.walked.commits);
         }
     }
-    compare(tops);
+    pass_on(Batch { tops, messages: take(&mut walk.messages) });
     Ok(walk.finish())
 }
 
@@ -111,9 +126,8 @@ impl<'a, 'repo> Walk<'a, 'repo> {
         let origin = Origin::Tag(id);
         while !self.trees.contains_key(&id) && !self.peeled.contains(&id) {
             let record = self.read(id)?;
-            let version = |shape| {
-                Assignment::Path(BString::default(), shape, vec![PathState { origin, id, earlier: vec![] }])
-            };
+            let version =
+                |shape| Assignment::Path(BString::default(), shape, vec![PathState::new(origin, id, vec![])]);
             match record.kind {
                 Kind::Commit => {
                     self.trees.insert(id, record.target);
@@ -146,7 +160,6 @@ impl<'a, 'repo> Walk<'a, 'repo> {
                 Found::TooLarge(_) => return Err(unreadable(id, "it is over 256 MiB")),
                 Found::Missing => {
                     self.objects.recover([id].into())?;
-                    self.reader = Reader::default();
                 }
             }
         };
@@ -164,7 +177,7 @@ impl<'a, 'repo> Walk<'a, 'repo> {
         self.messages.push((origin, commit.message));
         let earlier: Vec<Oid> =
             commit.parents.into_iter().filter_map(|parent| self.tree_of(parent)).collect();
-        (!earlier.contains(&commit.target)).then_some(PathState { origin, id: commit.target, earlier })
+        (!earlier.contains(&commit.target)).then(|| PathState::new(origin, commit.target, earlier))
     }
 
     fn finish(mut self) -> Walked {
@@ -185,13 +198,7 @@ pub fn parse(id: Oid, kind: Kind, raw: &[u8]) -> Result<Record> {
     if matches!(kind, Kind::Tree | Kind::Blob) {
         return Ok(record);
     }
-    let parse_id = |text: &[u8]| {
-        let bytes = &mut [0; 32][..id.as_bytes().len()];
-        hex::decode_to_slice(text, bytes)
-            .ok()
-            .and_then(|()| Oid::from_bytes(bytes).ok())
-            .context("it names a bad id")
-    };
+    let parse_id = |text: &[u8]| from_hex(text, id.as_bytes().len()).context("it names a bad id");
     let (head, message) = raw.split_once_str("\n\n").unwrap_or((raw, b""));
     let mut fields = head.lines().filter_map(|line| line.split_once_str(" "));
     record.target = parse_id(fields.next().context("it is empty")?.1)?;
@@ -210,4 +217,15 @@ pub fn parse(id: Oid, kind: Kind, raw: &[u8]) -> Result<Record> {
         }
     }
     Ok(record)
+}
+
+/// A library's decoder branches on each digit, which is a tenth of the walk's time.
+fn from_hex(text: &[u8], id_length: usize) -> Option<Oid> {
+    let is_hex =
+        text.iter().fold(text.len() == 2 * id_length, |so_far, digit| so_far & digit.is_ascii_hexdigit());
+    let (mut bytes, value) = ([0; 32], |digit: u8| (digit & 0xF) + 9 * (digit >> 6));
+    for (byte, [high, low]) in bytes.iter_mut().zip(is_hex.then_some(text)?.as_chunks().0) {
+        *byte = value(*high) << 4 | value(*low);
+    }
+    Oid::from_bytes(&bytes[..id_length]).ok()
 }

@@ -3,7 +3,7 @@
 //! The work is grouped by path, not by commit. Git stores a path's versions as deltas on one another, so
 //! each object is inflated about once, and a small cache does for any length of history.
 
-mod allowance;
+mod cache;
 mod commits;
 mod faults;
 mod folders;
@@ -20,13 +20,14 @@ mod workers;
 use std::collections::HashSet;
 use std::io::Write;
 use std::process::Stdio;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use bstr::{BStr, BString};
 
 use super::objects::Unreadable;
 use super::{Entry, Oid, Repo, program};
-use commits::Walked;
+use commits::{Batch, Walked};
 pub use faults::Faults;
 pub(super) use folders::with_quoted_alternates;
 use store::Store;
@@ -37,6 +38,8 @@ pub use workers::threads;
 pub enum Selection {
     /// These objects and all that they reach.
     Reachable(Vec<Oid>),
+    /// What `tips` reach and `hidden` are not known to, where not every commit can be read.
+    Broken { tips: Vec<Oid>, hidden: Vec<Oid> },
     /// These commits, parents first, then these tags with any tree or blob that they point at.
     Listed(Vec<Oid>),
     /// Files that are in no commit yet.
@@ -66,7 +69,8 @@ pub enum Origin {
 }
 
 pub struct File<'a> {
-    pub origin: Origin,
+    /// Each that makes this same edit, as a cherry-pick or a rebase does.
+    pub origins: &'a [Origin],
     /// Empty for a blob that is in no tree.
     pub path: &'a BStr,
     pub id: Oid,
@@ -100,9 +104,38 @@ pub trait Visitor: Sync {
 
 /// One state of a file or folder, with the parents' states at the same path.
 struct PathState {
-    origin: Origin,
+    origins: Arc<[Origin]>,
     id: Oid,
     earlier: Vec<Oid>,
+}
+
+impl PathState {
+    fn new(origin: Origin, id: Oid, earlier: Vec<Oid>) -> Self {
+        Self { origins: [origin].into(), id, earlier }
+    }
+
+    /// Makes one of each set of states that differ only in their origins, in the place of the first.
+    fn join_twins(states: &mut Vec<Self>) {
+        if states.len() < 2 {
+            return;
+        }
+        let mut firsts = foldhash::HashMap::with_capacity_and_hasher(states.len(), Default::default());
+        let mut twins: foldhash::HashMap<usize, Vec<Origin>> = Default::default();
+        let mut is_first = Vec::with_capacity(states.len());
+        for state in states.iter() {
+            let count = firsts.len();
+            let first = *firsts.entry((&state.id, &state.earlier)).or_insert(count);
+            is_first.push(first == count);
+            if first != count {
+                twins.entry(first).or_default().extend(&*state.origins);
+            }
+        }
+        let mut is_first = is_first.into_iter();
+        states.retain(|_| is_first.next() == Some(true));
+        for (first, more) in twins {
+            states[first].origins = [&states[first].origins, more.as_slice()].concat().into();
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -139,7 +172,8 @@ impl Repo {
         let store = Store::new(folders::object_folders(self.common_dir())?);
         let mut objects = Objects { repo: self, store, faults };
         let Walked { mut tasks, commits } = match selection {
-            Selection::Reachable(tips) => walk_and_compare(&mut objects, &tips, visitor)?,
+            Selection::Reachable(tips) => walk_and_compare(&mut objects, &tips, &[], visitor)?,
+            Selection::Broken { tips, hidden } => walk_and_compare(&mut objects, &tips, &hidden, visitor)?,
             Selection::Listed(ids) => commits::listed(&mut objects, &ids),
             Selection::Staged(files) => {
                 Walked { tasks: files.into_iter().filter_map(staged_task).collect(), commits: 0 }
@@ -157,16 +191,26 @@ impl Repo {
     }
 }
 
-/// Neither the walk nor the comparing of top folders can be shared out, but they can run side by side.
-fn walk_and_compare(objects: &mut Objects, tips: &[Oid], visitor: &impl Visitor) -> Result<Walked> {
-    let (store, (sender, tops)) = (objects.store.reopened(), std::sync::mpsc::channel());
+/// The walk cannot be shared out, but another thread can compare the top folders and read the messages meanwhile.
+fn walk_and_compare(
+    objects: &mut Objects,
+    tips: &[Oid],
+    hidden: &[Oid],
+    visitor: &impl Visitor,
+) -> Result<Walked> {
+    let (store, (sender, batches)) = (objects.store.reopened(), std::sync::mpsc::channel());
     std::thread::scope(|scope| {
         let comparing = scope.spawn(move || {
             let mut worker = Worker::default();
-            (worker.folder(&store, BStr::new(""), tops.into_iter().flatten(), visitor), worker.left)
+            let tops = batches.into_iter().flat_map(|Batch { tops, messages }| {
+                messages.iter().for_each(|(origin, text)| visitor.message(*origin, text));
+                tops
+            });
+            (worker.folder(&store, BStr::new(""), tops, visitor), worker.left)
         });
         // If the other thread has failed, joining it tells why.
-        let mut walked = commits::reachable(objects, tips, visitor, move |batch| drop(sender.send(batch)))?;
+        let mut walked =
+            commits::reachable(objects, tips, hidden, visitor, move |batch| drop(sender.send(batch)))?;
         let (tasks, left) = comparing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         walked.tasks.extend(tasks.into_iter().chain(left.tasks));
         objects.faults.append(left.faults);
@@ -176,8 +220,7 @@ fn walk_and_compare(objects: &mut Objects, tips: &[Oid], visitor: &impl Visitor)
 
 fn staged_task(StagedFile { path, entry, earlier }: StagedFile) -> Option<Assignment> {
     let alike = earlier.iter().filter(|old| old.is_blob() == entry.is_blob());
-    let version =
-        PathState { origin: Origin::Index, id: entry.id, earlier: alike.map(|old| old.id).collect() };
+    let version = PathState::new(Origin::Index, entry.id, alike.map(|old| old.id).collect());
     let shape = if entry.is_blob() { Shape::File } else { Shape::Submodule };
     (!version.earlier.contains(&entry.id)).then(|| Assignment::Path(path, shape, vec![version]))
 }

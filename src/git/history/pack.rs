@@ -1,24 +1,38 @@
 //! The pack format, as gitformat-pack(5) gives it.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use anyhow::{Context, Result, bail, ensure};
+use libdeflater::Decompressor;
+use memmap2::Mmap;
 
 use super::pack_index::Index;
 use super::store::Kind;
 
-/// Packs are read, not mapped: mapped pages would make memory grow with the repository.
-const WINDOW: usize = 16 << 10;
-const SMALL_WINDOW: usize = 2 << 10;
-const OPEN_FILES: usize = 8;
+/// Mapped pages count as the program's memory. After so many stretches of the packs, all are handed back.
+const MOST_STRETCHES: usize = 768;
+const STRETCH: usize = 64 << 10;
 /// The inflater uses its fast loop only this far from the end of its output, which a small object never is.
-pub const SLACK: usize = 320;
+const SLACK: usize = 320;
+/// Git makes no deltas on objects over 512 MiB.
+const LARGEST_ENTRY: u64 = 1 << 30;
 
-pub struct Pack {
+/// Largest first.
+pub struct Packs {
+    packs: Vec<Pack>,
+    stretches_read: AtomicUsize,
+}
+
+struct Pack {
     path: PathBuf,
-    pub length: u64,
-    pub index: Index,
+    index: Index,
+    bytes: Mmap,
+    /// For each stretch, whether it has been read since it was last handed back.
+    was_read: Box<[AtomicBool]>,
 }
 
 /// Where an entry starts: the pack's number and the offset in it.
@@ -37,26 +51,45 @@ pub struct Header {
 }
 
 impl Pack {
-    pub fn open(index: &Path) -> std::io::Result<Self> {
+    fn open(index: &Path) -> std::io::Result<Self> {
         let path = index.with_extension("pack");
-        Ok(Self { length: path.metadata()?.len(), path, index: Index::open(index)? })
+        // SAFETY: git never changes a pack once it has its name.
+        let bytes = unsafe { Mmap::map(&File::open(&path)?) }?;
+        let was_read = (0..=bytes.len() / STRETCH).map(|_| AtomicBool::new(false)).collect();
+        Ok(Self { path, index: Index::open(index)?, bytes, was_read })
+    }
+
+    fn hand_back(&self) {
+        self.was_read.iter().for_each(|stretch| stretch.store(false, Relaxed));
+        // SAFETY: the pages are those of a file that does not change, so a thread that reads on gets the same bytes.
+        #[cfg(unix)]
+        let _ = unsafe { self.bytes.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
     }
 }
 
-/// One thread's access to the packs' bytes.
-#[derive(Default)]
-pub struct PackReader {
-    files: Vec<(usize, File)>,
-    /// Only its first `filled` bytes count.
-    window: Vec<u8>,
-    filled: usize,
-    window_at: Offset,
-    inflater: Option<libdeflater::Decompressor>,
-}
+impl Packs {
+    /// A pack that cannot be opened matters only if an object is needed from it, and is then reported.
+    pub fn open(indexes: impl Iterator<Item = PathBuf>) -> Self {
+        let mut packs: Vec<Pack> = indexes.flat_map(|index| Pack::open(&index)).collect();
+        packs.sort_by_key(|pack| Reverse(pack.bytes.len()));
+        Self { packs, stretches_read: AtomicUsize::new(0) }
+    }
 
-impl PackReader {
-    pub fn header(&mut self, packs: &[Pack], (pack, offset): Offset, id_length: usize) -> Result<Header> {
-        let bytes = self.bytes(packs, (pack, offset), 64)?;
+    /// Looks in the pack `likeliest` first.
+    pub fn find(&self, id: &[u8], likeliest: usize) -> Option<Offset> {
+        let mut order = (likeliest..self.packs.len()).chain(0..likeliest);
+        order.find_map(|pack| Some((pack, self.packs.get(pack)?.index.find(id)?)))
+    }
+
+    /// Draws the start of each object that the largest pack has into the processor's cache.
+    pub fn prefetch<'a>(&self, ids: impl Iterator<Item = &'a [u8]> + Clone) {
+        for offset in self.packs.first().into_iter().flat_map(|pack| pack.index.find_many(ids.clone())) {
+            std::hint::black_box(self.bytes_from((0, offset), 0).first().copied());
+        }
+    }
+
+    pub fn header(&self, (pack, offset): Offset, id_length: usize) -> Result<Header> {
+        let bytes = self.bytes_from((pack, offset), 0);
         let mut rest = bytes;
         let first = take_byte(&mut rest)?;
         let high_bits = if first & 0x80 == 0 { 0 } else { take_size(&mut rest)? };
@@ -70,7 +103,7 @@ impl PackReader {
                 Stored::DeltaOn((pack, base.context("a delta's base is outside its pack")?))
             }
             7 => {
-                let base = rest.split_off(..id_length).and_then(|id| packs[pack].index.find(id));
+                let base = rest.split_off(..id_length).and_then(|id| self.packs[pack].index.find(id));
                 Stored::DeltaOn((pack, base.context("a delta's base is not in its pack")?))
             }
             _ => bail!("a pack entry has an unknown type"),
@@ -79,72 +112,42 @@ impl PackReader {
         Ok(Header { stored, size: high_bits << 4 | u64::from(first & 15), data })
     }
 
-    /// `out` is [`SLACK`] longer than the header says.
-    pub fn inflate(&mut self, packs: &[Pack], header: &Header, out: &mut [u8]) -> Result<()> {
+    /// Inflates the entry into the start of `room`, which grows to hold it, and returns that part.
+    pub fn inflate<'r>(
+        &self,
+        header: &Header,
+        inflater: &mut Decompressor,
+        room: &'r mut Vec<u8>,
+    ) -> Result<&'r [u8]> {
+        ensure!(header.size < LARGEST_ENTRY, "a part of it is over 1 GiB");
         let size = header.size as usize;
-        let mut inflater = self.inflater.take().unwrap_or_default();
-        // An entry does not state its packed length. Zlib keeps to the first bound; other writers may not.
-        let mut inflated = false;
-        for bound in [size + size / 256 + 64, 2 * size + (64 << 10)] {
-            let packed = self.bytes(packs, header.data, bound)?;
-            inflated = inflater.zlib_decompress(packed, out) == Ok(size);
-            if inflated {
-                break;
-            }
+        if room.len() < size + SLACK {
+            room.resize(size + SLACK, 0);
         }
-        self.inflater = Some(inflater);
-        if self.window.len() > 64 * WINDOW {
-            (self.window, self.filled) = (Vec::new(), 0);
-        }
-        ensure!(inflated, "its data in {} is damaged", packs[header.data.0].path.display());
-        Ok(())
+        // An entry does not state its packed length, which is hardly ever more than its size.
+        let inflated =
+            inflater.zlib_decompress(self.bytes_from(header.data, size), &mut room[..size + SLACK]);
+        ensure!(inflated == Ok(size), "its data in {} is damaged", self.packs[header.data.0].path.display());
+        Ok(&room[..size])
     }
 
-    /// At least `length` bytes from `offset` on, unless the pack ends first.
-    fn bytes(&mut self, packs: &[Pack], (pack, offset): Offset, length: usize) -> Result<&[u8]> {
-        let (held, start) = self.window_at;
-        let length = packs[pack].length.saturating_sub(offset).min(length as u64) as usize;
-        if held != pack || offset < start || offset + length as u64 > start + self.filled as u64 {
-            // Read ahead only while moving through the pack, and a little behind, where a delta's base lies.
-            let window = if offset.abs_diff(start) < 2 * WINDOW as u64 { WINDOW } else { SMALL_WINDOW };
-            let start = offset.saturating_sub(if length < window { window as u64 / 4 } else { 0 });
-            self.fill(packs, (pack, start), window.max((offset - start) as usize + length))
-                .with_context(|| format!("cannot read {}", packs[pack].path.display()))?;
-        }
-        Ok(self.window.get((offset - self.window_at.1) as usize..self.filled).unwrap_or_default())
-    }
-
-    fn fill(&mut self, packs: &[Pack], (pack, start): Offset, length: usize) -> std::io::Result<()> {
-        let slot = match self.files.iter().position(|(number, _)| *number == pack) {
-            Some(slot) => slot,
-            None => {
-                self.files.truncate(OPEN_FILES - 1);
-                self.files.insert(0, (pack, File::open(&packs[pack].path)?));
-                0
-            }
-        };
-        (self.window_at, self.filled) = ((pack, start), 0);
-        self.window.resize(length.max(self.window.len()), 0);
-        while self.filled < length {
-            let unfilled = &mut self.window[self.filled..length];
-            match read_at(&self.files[slot].1, unfilled, start + self.filled as u64)? {
-                0 => break,
-                count => self.filled += count,
+    /// The rest of a pack, of which about `length` bytes will be read.
+    fn bytes_from(&self, (pack, offset): Offset, length: usize) -> &[u8] {
+        let (pack, offset) = (&self.packs[pack], usize::try_from(offset).unwrap_or(usize::MAX));
+        for stretch in pack.was_read.iter().skip(offset / STRETCH).take(1 + length / STRETCH) {
+            if !stretch.load(Relaxed) {
+                if self.stretches_read.fetch_add(1, Relaxed) % MOST_STRETCHES == MOST_STRETCHES - 1 {
+                    self.packs.iter().for_each(Pack::hand_back);
+                }
+                stretch.store(true, Relaxed);
             }
         }
-        Ok(())
+        pack.bytes.get(offset..).unwrap_or_default()
     }
-}
-
-fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> std::io::Result<usize> {
-    #[cfg(unix)]
-    return std::os::unix::fs::FileExt::read_at(file, buffer, offset);
-    #[cfg(windows)]
-    return std::os::windows::fs::FileExt::seek_read(file, buffer, offset);
 }
 
 #[inline]
-pub fn take_byte(bytes: &mut &[u8]) -> Result<u8> {
+fn take_byte(bytes: &mut &[u8]) -> Result<u8> {
     let Some(byte) = bytes.split_off_first() else { bail!("a pack entry is cut short") };
     Ok(*byte)
 }

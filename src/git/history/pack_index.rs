@@ -8,6 +8,8 @@ use memmap2::Mmap;
 
 const VERSION_2: &[u8] = b"\xfftOc\0\0\0\x02";
 const FAN_OUT: usize = 256 * 4;
+/// How often a guess is improved.
+const GUESSES: usize = 3;
 /// How many neighbours of a guess are tried before the search turns to halving.
 const NEIGHBOURS: usize = 6;
 
@@ -28,35 +30,51 @@ impl Index {
 
     /// The object's offset in the pack.
     pub fn find(&self, id: &[u8]) -> Option<u64> {
-        let (mut low, mut high, mut number) = (0, self.count, self.guess(id)?);
+        let guess = (0..GUESSES).try_fold(self.first_guess(id)?, |guess, _| self.better_guess(id, guess))?;
+        self.offset(self.number(id, guess)?, id.len())
+    }
+
+    /// The object's place among the names.
+    fn number(&self, id: &[u8], guess: usize) -> Option<usize> {
+        let (mut low, mut high, mut number) = (0, self.count, guess);
         let mut neighbours = 0..NEIGHBOURS;
         while low < high {
             let name = self.name(number, id.len())?;
             match key(name)?.cmp(&key(id)?).then_with(|| name.cmp(id)) {
                 Ordering::Less => (low, number) = (number + 1, number + 1),
                 Ordering::Greater => (high, number) = (number, number.saturating_sub(1)),
-                Ordering::Equal => return self.offset(number, id.len()),
+                Ordering::Equal => return Some(number),
             }
             number = neighbours.next().map_or(low.midpoint(high), |_| number);
         }
         None
     }
 
-    /// Draws what `find` will read into the processor's cache. No branch depends on what is read,
-    /// so the waits of many calls overlap.
-    pub fn prefetch(&self, id: &[u8]) {
-        std::hint::black_box(self.guess(id).and_then(|number| self.offset(number, id.len())));
+    /// The offsets of those that it has. Each step is taken for all, so that their waits for memory overlap.
+    pub fn find_many<'a>(&self, ids: impl Iterator<Item = &'a [u8]>) -> Vec<u64> {
+        let mut guesses: Vec<_> = ids.filter_map(|id| Some((id, self.first_guess(id)?))).collect();
+        for _ in 0..GUESSES {
+            for (id, number) in &mut guesses {
+                *number = self.better_guess(id, *number).unwrap_or(*number);
+            }
+        }
+        let numbers: Vec<_> =
+            guesses.into_iter().filter_map(|(id, guess)| Some((self.number(id, guess)?, id.len()))).collect();
+        numbers.into_iter().filter_map(|(number, id_length)| self.offset(number, id_length)).collect()
+    }
+
+    fn first_guess(&self, id: &[u8]) -> Option<usize> {
+        self.towards(key(id)?, self.count_up_to(id[0])?, key(id)? | u64::MAX >> 8)
+    }
+
+    fn better_guess(&self, id: &[u8], guess: usize) -> Option<usize> {
+        self.towards(key(id)?, guess, key(self.name(guess, id.len())?)?)
     }
 
     /// Ids are spread evenly, so the distance between two of them says about how many lie between.
-    fn guess(&self, id: &[u8]) -> Option<usize> {
-        let (wanted, last) = (key(id)?, self.count.checked_sub(1)?);
-        let towards = |number: usize, known: u64| {
-            let steps = ((i128::from(wanted) - i128::from(known)) * self.count as i128 + (1 << 63)) >> 64;
-            number.saturating_add_signed(steps as isize).min(last)
-        };
-        let start = towards(self.count_up_to(id[0])?, wanted | u64::MAX >> 8);
-        (0..3).try_fold(start, |number, _| Some(towards(number, key(self.name(number, id.len())?)?)))
+    fn towards(&self, wanted: u64, number: usize, known: u64) -> Option<usize> {
+        let steps = ((i128::from(wanted) - i128::from(known)) * self.count as i128 + (1 << 63)) >> 64;
+        Some(number.saturating_add_signed(steps as isize).min(self.count.checked_sub(1)?))
     }
 
     /// How many ids start with `byte` or a lower one.
@@ -114,6 +132,7 @@ fn every_id_is_found_however_they_cluster() {
         .unwrap();
         let index = Index::open(file.path()).unwrap();
         assert!(ids.iter().zip(0..).all(|(id, number)| index.find(id) == Some(number)), "{count} {zeros}");
+        assert_eq!(index.find_many(ids.iter().map(|id| &id[..])), Vec::from_iter(0..u64::from(count)));
         assert!((0..100).all(|_| index.find(&id()).is_none()));
     }
 }

@@ -63,6 +63,17 @@ impl Repo {
 
     /// Revisions and ranges as `git log` takes them: `A`, `^A`, `A..B`, `A...B`, `A^!`.
     pub fn select(&self, revisions: &[String]) -> Result<Selection> {
+        let (tips, hidden) = self.tips_and_hidden(revisions)?;
+        self.between(&tips, &hidden)
+    }
+
+    /// As [`Repo::select`]. A range with a gap is left to the reading, which names the gap and goes on.
+    pub fn select_despite_gaps(&self, revisions: &[String]) -> Result<Selection> {
+        let (tips, hidden) = self.tips_and_hidden(revisions)?;
+        Ok(self.between(&tips, &hidden).unwrap_or(Selection::Broken { tips, hidden }))
+    }
+
+    fn tips_and_hidden(&self, revisions: &[String]) -> Result<(Vec<Oid>, Vec<Oid>)> {
         let (mut tips, mut hidden) = (Vec::new(), Vec::new());
         for revision in revisions {
             let listed = (!revision.starts_with('-')).then(|| self.run(["rev-parse", revision, "--"]).ok());
@@ -80,15 +91,19 @@ impl Repo {
         if tips.is_empty() {
             bail!("the revisions only exclude commits; name one to scan too, such as HEAD");
         }
+        Ok((tips, hidden))
+    }
+
+    fn between(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Selection> {
         if hidden.is_empty() {
-            return Ok(Selection::Reachable(tips));
+            return Ok(Selection::Reachable(tips.to_vec()));
         }
         let (mut commits, mut others): (Vec<Oid>, Vec<Oid>) = Default::default();
-        for tip in tips {
+        for &tip in tips {
             let commit = self.peel(tip)?.1;
             commits.extend(commit);
             others.extend((commit != Some(tip)).then_some(tip));
         }
-        Ok(Selection::Listed([self.range(&commits, &hidden)?, others].concat()))
+        Ok(Selection::Listed([self.range(&commits, hidden)?, others].concat()))
     }
 }

@@ -4,168 +4,189 @@
 //! room than their deltas do, and any of them is written out in one pass, however deep its chain.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::pack::{SLACK, take_byte, take_size};
+use super::pack::take_size;
 
-/// Git makes no deltas on objects over 512 MiB.
-const MOST_BYTES: u64 = 1 << 30;
-/// Below this average length, pieces cost more than the bytes they stand for.
-const SHORTEST_USEFUL_PIECE: usize = 48;
-const SHORT_PIECE: usize = 128;
+const SHORT_PIECE: usize = 64;
+/// A rope with as many bases below it is written out. Git's chains have 50 by default.
+const DEEPEST: u32 = 64;
 
 #[derive(Clone, Copy)]
 struct Piece {
-    /// Where its bytes start in [`Ropes::bytes`].
+    /// Of the rope whose bytes it is.
+    depth: u32,
+    /// Where it starts in those bytes.
     source: u32,
     /// Where it ends in its object.
     end: u32,
 }
 
-/// A range of [`Ropes::pieces`].
-#[derive(Clone)]
-pub struct Rope(Range<usize>);
-
-#[derive(Default)]
-pub struct Ropes {
-    /// Inflated bases and deltas, end to end, up to `used`. What lies beyond is kept to be written over.
+pub struct Rope {
+    base: Option<Arc<Rope>>,
+    /// How many bases lie below it.
+    depth: u32,
+    /// What its delta inserts, or with no base its whole content.
     bytes: Vec<u8>,
-    used: usize,
+    pieces: Box<[Piece]>,
+}
+
+/// Where one thread puts ropes together.
+#[derive(Default)]
+pub struct Splicer {
+    bytes: Vec<u8>,
     pieces: Vec<Piece>,
 }
 
-impl Ropes {
+impl Rope {
+    /// `content` is under 4 GiB.
+    pub fn whole(content: Vec<u8>) -> Self {
+        let pieces = [Piece { depth: 0, source: 0, end: content.len() as u32 }].into();
+        Self { base: None, depth: 0, bytes: content, pieces }
+    }
+
+    pub fn len(&self) -> usize {
+        self.pieces.last().map_or(0, |piece| piece.end as usize)
+    }
+
+    pub fn has_base(&self) -> bool {
+        self.base.is_some()
+    }
+
+    /// Without its base's.
     pub fn memory(&self) -> usize {
-        self.used + size_of_val(self.pieces.as_slice())
+        2 * size_of::<Self>() + self.bytes.capacity() + size_of_val(&*self.pieces)
     }
 
-    /// Forgets every rope, and gives back the memory beyond `keep`.
-    pub fn clear(&mut self, keep: usize) {
-        self.used = 0;
-        self.bytes.truncate(keep);
-        self.bytes.shrink_to(2 * keep);
-        self.pieces.clear();
-        self.pieces.shrink_to(keep / size_of::<Piece>());
-    }
-
-    /// Room for `size` more bytes, and where that is. The room has [`SLACK`] more, which are not kept.
-    pub fn claim(&mut self, size: u64) -> Result<(Range<usize>, &mut [u8])> {
-        ensure!(size.saturating_add(self.used as u64) < MOST_BYTES, "with its deltas it is over 1 GiB");
-        let room = self.used..self.used + size as usize;
-        self.used = room.end;
-        if let Some(more) = (room.end + SLACK).checked_sub(self.bytes.len()) {
-            if room.end + SLACK > self.bytes.capacity() {
-                // Doubling would set aside hundreds of megabytes for a large file's next small delta.
-                self.bytes.reserve_exact(more + room.end.min(4 << 20));
-            }
-            self.bytes.resize(room.end + SLACK, 0);
+    pub fn write(&self, out: &mut Vec<u8>) {
+        if !self.has_base() {
+            return out.extend_from_slice(&self.bytes);
         }
-        Ok((room.clone(), &mut self.bytes[room.start..room.end + SLACK]))
-    }
-
-    pub fn len(&self, rope: &Rope) -> usize {
-        self.pieces[rope.0.clone()].last().map_or(0, |piece| piece.end as usize)
-    }
-
-    /// The object whose content is `bytes[content]`.
-    pub fn whole(&mut self, content: Range<usize>) -> Rope {
-        self.pieces.push(Piece { source: content.start as u32, end: content.len() as u32 });
-        Rope(self.pieces.len() - 1..self.pieces.len())
-    }
-
-    /// The size of what the delta at `bytes[delta]` makes.
-    pub fn result_size(&self, delta: Range<usize>) -> Result<u64> {
-        let mut delta = &self.bytes[delta];
-        take_size(&mut delta).and_then(|_| take_size(&mut delta))
-    }
-
-    /// The object that the delta at `bytes[delta]` makes of `base`.
-    pub fn apply(&mut self, base: &Rope, delta: Range<usize>) -> Result<Rope> {
-        let (first, base_size) = (self.pieces.len(), self.len(base) as u64);
-        let mut rest = &self.bytes[delta.clone()];
-        ensure!(take_size(&mut rest)? == base_size, "a delta does not fit its base");
-        let size = u64::from(u32::try_from(take_size(&mut rest)?)?);
-        // An insertion holds 127 bytes at most. Moved up against the one before, a run of them is one piece.
-        let (mut next, mut inserted_end, mut written) = (delta.end - rest.len(), delta.start, 0);
-        let (mut after_insertion, mut cursor) = (false, 0);
-        while next < delta.end {
-            let (command, mut rest) = (self.bytes[next], &self.bytes[next + 1..delta.end]);
-            if command & 0x80 == 0 {
-                let text = next + 1..next + 1 + usize::from(command);
-                written += u64::from(command);
-                ensure!(command != 0 && text.end <= delta.end && written <= size, "a delta is damaged");
-                match self.pieces.last_mut() {
-                    Some(piece) if after_insertion => piece.end = written as u32,
-                    _ => self.pieces.push(Piece { source: inserted_end as u32, end: written as u32 }),
-                }
-                next = text.end;
-                self.bytes.copy_within(text, inserted_end);
-                inserted_end += usize::from(command);
-            } else {
-                let (offset, length) = take_copy(command, &mut rest)?;
-                ensure!(offset + length <= base_size && written + length <= size, "a delta is damaged");
-                next = delta.end - rest.len();
-                let span = offset as u32..(offset + length) as u32;
-                cursor = copy(&mut self.pieces, base, span, written as u32, cursor);
-                written += length;
-            }
-            after_insertion = command & 0x80 == 0;
+        let mut sources = [&[][..]; DEEPEST as usize];
+        for rope in std::iter::successors(Some(self), |rope| rope.base.as_deref()) {
+            sources[rope.depth as usize] = &rope.bytes;
         }
-        ensure!(written == size, "a delta is cut short");
-        let rope = Rope(first..self.pieces.len());
-        if rope.0.len() * SHORTEST_USEFUL_PIECE <= size as usize {
-            return Ok(rope);
-        }
-        let (room, _) = self.claim(size)?;
-        let mut end = room.start;
-        for span in spans(&self.pieces[first..]) {
-            self.bytes.copy_within(span.clone(), end);
-            end += span.len();
-        }
-        self.pieces.truncate(first);
-        Ok(self.whole(room))
-    }
-
-    pub fn write(&self, rope: &Rope, out: &mut Vec<u8>) {
-        out.reserve(self.len(rope) + SHORT_PIECE);
-        for span in spans(&self.pieces[rope.0.clone()]) {
-            // A copy of a fixed length takes no call and no guess at the length; the excess is dropped.
-            match self.bytes[span.start..].first_chunk::<SHORT_PIECE>() {
-                Some(padded) if span.len() <= SHORT_PIECE => {
-                    let end = out.len() + span.len();
-                    out.extend_from_slice(padded);
-                    out.truncate(end);
-                }
-                _ => out.extend_from_slice(&self.bytes[span]),
-            }
+        out.reserve(self.len() + SHORT_PIECE);
+        let mut start = 0;
+        for piece in &self.pieces {
+            append(
+                out,
+                &sources[piece.depth as usize][piece.source as usize..],
+                (piece.end - start) as usize,
+            );
+            start = piece.end;
         }
     }
 }
 
-fn spans(pieces: &[Piece]) -> impl Iterator<Item = Range<usize>> {
-    pieces.iter().scan(0, |start, piece| {
-        let length = piece.end - std::mem::replace(start, piece.end);
-        Some(piece.source as usize..(piece.source + length) as usize)
-    })
+impl Splicer {
+    /// The object that `delta` makes of `base`.
+    pub fn apply(&mut self, base: Arc<Rope>, mut delta: &[u8]) -> Result<Rope> {
+        let (base_size, size) = sizes(&mut delta)?;
+        ensure!(base_size == base.len() as u64, "a delta does not fit its base");
+        let (size, depth) = (u32::try_from(size)?, base.depth + 1);
+        let Self { bytes, pieces } = self;
+        bytes.clear();
+        // Pieces pay only where they save most of the room.
+        if depth == DEEPEST || 3 * delta.len() + 2 * size_of_val(&*base.pieces) >= size as usize {
+            if base.has_base() {
+                base.write(bytes);
+            }
+            let source = if base.has_base() { &*bytes } else { &base.bytes };
+            let mut content = Vec::with_capacity(size as usize + SHORT_PIECE);
+            follow(delta, base_size, size, |step, made| match step {
+                Step::Insert(text) => append(&mut content, text, made.len()),
+                Step::Copy(offset) => append(&mut content, &source[offset as usize..], made.len()),
+            })?;
+            return Ok(Rope::whole(content));
+        }
+        pieces.clear();
+        let mut cursor = 0;
+        follow(delta, base_size, size, |step, made| match step {
+            Step::Insert(text) => {
+                match pieces.last_mut() {
+                    Some(piece) if piece.depth == depth => piece.end = made.end,
+                    _ => pieces.push(Piece { depth, source: bytes.len() as u32, end: made.end }),
+                }
+                append(bytes, text, made.len());
+            }
+            Step::Copy(offset) => {
+                cursor = copy(pieces, &base.pieces, offset..offset + made.len() as u32, made.start, cursor);
+            }
+        })?;
+        Ok(Rope { base: Some(base), depth, bytes: bytes.clone(), pieces: pieces.as_slice().into() })
+    }
+}
+
+enum Step<'a> {
+    /// The rest of the delta, which starts with what to insert.
+    Insert(&'a [u8]),
+    /// From this offset of the base.
+    Copy(u32),
+}
+
+/// Calls `take` with each of a delta's steps, and the part of the result that it makes.
+#[inline(always)]
+fn follow(mut delta: &[u8], base_size: u64, size: u32, mut take: impl FnMut(Step, Range<u32>)) -> Result<()> {
+    let mut made = 0;
+    while let Some(&command) = delta.split_off_first() {
+        let room = u64::from(size - made);
+        let start = made;
+        if command & 0x80 == 0 {
+            let length = usize::from(command);
+            ensure!(command != 0 && length <= delta.len() && length as u64 <= room, "a delta is damaged");
+            made += length as u32;
+            take(Step::Insert(delta), start..made);
+            delta = &delta[length..];
+        } else {
+            let (offset, length) = take_copy(command, &mut delta)?;
+            ensure!(offset + length <= base_size && length <= room, "a delta is damaged");
+            made += length as u32;
+            take(Step::Copy(offset as u32), start..made);
+        }
+    }
+    ensure!(made == size, "a delta is cut short");
+    Ok(())
+}
+
+/// The sizes of a delta's base and of what it makes, with which it starts.
+pub fn sizes(delta: &mut &[u8]) -> Result<(u64, u64)> {
+    Ok((take_size(delta)?, take_size(delta)?))
+}
+
+/// Appends the first `length` bytes of `source`.
+#[inline(always)]
+fn append(out: &mut Vec<u8>, source: &[u8], length: usize) {
+    // A copy of a fixed length takes no call and no guess at the length; the excess is dropped.
+    match source.first_chunk::<SHORT_PIECE>() {
+        Some(padded) if length <= SHORT_PIECE => {
+            let end = out.len() + length;
+            out.extend_from_slice(padded);
+            out.truncate(end);
+        }
+        _ => out.extend_from_slice(&source[..length]),
+    }
 }
 
 /// Appends the pieces that make up `span` of `base`, moved to start at `to`.
 /// Returns the last one's number: as `guess`, it mostly saves the next copy its search.
-fn copy(pieces: &mut Vec<Piece>, base: &Rope, span: Range<u32>, to: u32, guess: usize) -> usize {
-    let from = &pieces[base.0.clone()];
-    let start_of = |piece: usize| piece.checked_sub(1).map_or(0, |before| from[before].end);
-    let first = if start_of(guess) <= span.start {
-        guess + ending_before(&from[guess..], span.start + 1)
-    } else {
-        from[..guess].partition_point(|piece| piece.end <= span.start)
+#[inline(always)]
+fn copy(pieces: &mut Vec<Piece>, base: &[Piece], span: Range<u32>, to: u32, guess: usize) -> usize {
+    let start_of = |piece: usize| piece.checked_sub(1).map_or(0, |before| base[before].end);
+    let first = match start_of(guess) <= span.start {
+        true if span.start < base[guess].end => guess,
+        true => guess + ending_before(&base[guess..], span.start + 1),
+        false => base[..guess].partition_point(|piece| piece.end <= span.start),
     };
-    let (last, skipped) = (first + ending_before(&from[first..], span.end), span.start - start_of(first));
-    let known = pieces.len();
-    pieces.extend_from_within(base.0.start + first..=base.0.start + last);
-    let copied = &mut pieces[known..];
-    copied.iter_mut().for_each(|piece| piece.end = piece.end.min(span.end) - span.start + to);
-    copied[0].source += skipped;
+    let moved = |piece: &Piece| Piece { end: piece.end.min(span.end) - span.start + to, ..*piece };
+    pieces.push(Piece { source: base[first].source + (span.start - start_of(first)), ..moved(&base[first]) });
+    if span.end <= base[first].end {
+        return first;
+    }
+    let last = first + ending_before(&base[first..], span.end);
+    pieces.extend(base[first + 1..=last].iter().map(moved));
     last
 }
 
@@ -179,13 +200,21 @@ fn ending_before(pieces: &[Piece], offset: u32) -> usize {
 }
 
 /// A copy command's offset and length: its low seven bits say which of their bytes follow.
+#[inline(always)]
 fn take_copy(command: u8, bytes: &mut &[u8]) -> Result<(u64, u64)> {
-    let mut fields = 0;
-    let mut present = command & 0x7f;
-    while present != 0 {
-        fields |= u64::from(take_byte(bytes)?) << (8 * present.trailing_zeros());
-        present &= present - 1;
+    let following = bytes.first_chunk().copied().map_or_else(
+        || bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+        u64::from_le_bytes,
+    );
+    // No branch depends on the bits, which a processor cannot foresee.
+    let (mut fields, mut taken) = (0, 0);
+    for field in 0..7 {
+        let present = u64::from(command >> field & 1);
+        fields |= (following >> (8 * taken) & 0xff & present.wrapping_neg()) << (8 * field);
+        taken += present;
     }
+    let Some(rest) = bytes.get(taken as usize..) else { bail!("a delta is cut short") };
+    *bytes = rest;
     Ok((fields & 0xffff_ffff, if fields >> 32 == 0 { 0x1_0000 } else { fields >> 32 }))
 }
 
@@ -201,16 +230,10 @@ mod tests {
         out.push(value as u8);
     }
 
-    fn put(ropes: &mut Ropes, bytes: &[u8]) -> Range<usize> {
-        let (place, room) = ropes.claim(bytes.len() as u64).unwrap();
-        room[..bytes.len()].copy_from_slice(bytes);
-        place
-    }
-
     /// A random delta on `base`, and what it makes.
     fn edit(rng: &mut fastrand::Rng, base: &[u8]) -> (Vec<u8>, Vec<u8>) {
         let (mut commands, mut result) = (Vec::new(), Vec::new());
-        for _ in 0..rng.usize(0..8) {
+        for _ in 0..rng.usize(1..8) {
             if base.is_empty() || rng.u8(..3) == 0 {
                 let text: Vec<u8> = (0..rng.u8(1..128)).map(|_| rng.u8(..)).collect();
                 commands.push(text.len() as u8);
@@ -219,8 +242,10 @@ mod tests {
             } else {
                 let start = rng.usize(..base.len());
                 let length = rng.usize(1..=(base.len() - start).min(2000));
-                commands.push(0xff);
-                commands.extend((start as u32).to_le_bytes().iter().chain(&length.to_le_bytes()[..3]));
+                let fields = (start as u64 | (length as u64) << 32).to_le_bytes();
+                let present = (0..7).filter(|&field| fields[field] != 0);
+                commands.push(present.clone().fold(0x80, |command, field| command | 1 << field));
+                commands.extend(present.map(|field| fields[field]));
                 result.extend(&base[start..start + length]);
             }
         }
@@ -233,24 +258,24 @@ mod tests {
     #[test]
     fn chains_give_what_plain_copying_gives_and_damage_never_panics() {
         for seed in 0..200 {
-            let mut rng = fastrand::Rng::with_seed(seed);
-            let mut ropes = Ropes::default();
+            let (mut rng, mut splicer) = (fastrand::Rng::with_seed(seed), Splicer::default());
             let first: Vec<u8> = (0..5000).map(|_| rng.u8(..)).collect();
-            let content = put(&mut ropes, &first);
-            let mut versions = vec![(first, ropes.whole(content))];
-            for _ in 0..30 {
-                let (plain, base) = versions[rng.usize(..versions.len())].clone();
-                let (delta, expected) = edit(&mut rng, &plain);
-                let (span, damaged) = (put(&mut ropes, &delta), put(&mut ropes, &delta));
-                let rope = ropes.apply(&base, span).unwrap();
-                ropes.bytes[rng.usize(damaged.clone())] = rng.u8(..);
-                if let Ok(wrong) = ropes.apply(&base, damaged) {
-                    ropes.write(&wrong, &mut Vec::new());
+            let mut versions = vec![(first.clone(), Arc::new(Rope::whole(first)))];
+            for _ in 0..2 * DEEPEST {
+                // Every other seed makes one long chain.
+                let earliest = if seed % 2 == 0 { 0 } else { versions.len() - 1 };
+                let (plain, base) = versions[rng.usize(earliest..versions.len())].clone();
+                let (mut delta, expected) = edit(&mut rng, &plain);
+                let rope = splicer.apply(base.clone(), &delta).unwrap();
+                let damaged = rng.usize(..delta.len());
+                delta[damaged] = rng.u8(..);
+                if let Ok(wrong) = splicer.apply(base, &delta) {
+                    wrong.write(&mut Vec::new());
                 }
                 let mut written = Vec::new();
-                ropes.write(&rope, &mut written);
+                rope.write(&mut written);
                 assert_eq!(written, expected, "seed {seed}");
-                versions.push((expected, rope));
+                versions.push((expected, Arc::new(rope)));
             }
         }
     }

@@ -1,21 +1,21 @@
-//! Reading objects by id, packed or loose, with a cache for each thread.
+//! Reading objects by id, packed or loose.
 
-use std::cmp::Reverse;
 use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
-use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::Oid;
-use super::allowance::{self, Allowance};
-use super::pack::{Offset, Pack, PackReader, SLACK, Stored};
-use super::rope::{Rope, Ropes};
+use super::cache::{Cache, Object};
+use super::pack::{Header, Offset, Packs, Stored};
+use super::rope::{self, Rope, Splicer};
 
+/// A larger object is cached only once it turns out to be a base.
+const LARGEST_CACHED_ON_SIGHT: u64 = 256 << 10;
 /// Git makes no chains over 8,191 long.
 const LONGEST_CHAIN: usize = 10_000;
 
@@ -37,14 +37,15 @@ pub enum Found {
 pub struct Store {
     folders: Vec<PathBuf>,
     /// Opened on first need: fresh commits are mostly loose.
-    packs: OnceLock<Vec<Pack>>,
+    packs: OnceLock<Packs>,
+    cache: Mutex<Cache>,
     /// Objects that git has been asked for. One that is still missing is lost.
     pub asked: HashSet<Oid>,
 }
 
 impl Store {
     pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, packs: OnceLock::new(), asked: HashSet::default() }
+        Self { folders, packs: OnceLock::new(), cache: Mutex::default(), asked: HashSet::default() }
     }
 
     /// The same folders, with their packs listed anew.
@@ -52,34 +53,36 @@ impl Store {
         Self { asked: self.asked.clone(), ..Self::new(self.folders.clone()) }
     }
 
-    /// A pack that cannot be opened matters only if an object is needed from it, and is then reported.
-    fn packs(&self) -> &[Pack] {
+    fn packs(&self) -> &Packs {
         self.packs.get_or_init(|| {
             let entries = self.folders.iter().flat_map(|folder| folder.join("pack").read_dir()).flatten();
             let files = entries.flatten().map(|entry| entry.path());
-            let indexes = files.filter(|file| file.extension().is_some_and(|extension| extension == "idx"));
-            let mut packs: Vec<Pack> = indexes.flat_map(|index| Pack::open(&index)).collect();
-            packs.sort_by_key(|pack| Reverse(pack.length));
-            packs
+            Packs::open(files.filter(|file| file.extension().is_some_and(|extension| extension == "idx")))
         })
     }
 
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Says which objects will be read next, so that their places in the largest pack are fetched side by side.
-    pub fn expect(&self, ids: impl Iterator<Item = Oid>) {
-        if let Some(pack) = self.packs.get().and_then(|packs| packs.first()) {
-            ids.for_each(|id| pack.index.prefetch(id.as_bytes()));
+    pub fn expect<'a>(&self, ids: impl Iterator<Item = &'a Oid> + Clone) {
+        if let Some(packs) = self.packs.get() {
+            packs.prefetch(ids.map(Oid::as_bytes));
         }
     }
 }
 
-/// Use each reader with one store only.
+/// One thread's tools for reading.
 #[derive(Default)]
 pub struct Reader {
-    pub allowance: Allowance,
-    packed: PackReader,
     last_pack: usize,
-    ropes: Ropes,
-    known: HashMap<Offset, (Kind, Rope)>,
+    inflater: Option<libdeflater::Decompressor>,
+    /// Room for the delta that was asked for, and for those below it.
+    deltas: [Vec<u8>; 2],
+    /// The deltas that lead from the object that was asked for down to one that is at hand.
+    chain: Vec<(Offset, Header)>,
+    splicer: Splicer,
     loose: Option<flate2::bufread::ZlibDecoder<BufReader<File>>>,
 }
 
@@ -88,102 +91,91 @@ impl Reader {
     pub fn read(&mut self, store: &Store, id: Oid, limit: u64, out: &mut Vec<u8>) -> Result<Found> {
         let mut attempt = || {
             out.clear();
-            if let Some(packs) = store.packs.get()
-                && let Some(place) = self.locate(packs, id)
-            {
-                return self.read_packed(packs, place, id.as_bytes().len(), limit, out);
+            let find = |packs: &Packs, likeliest| packs.find(id.as_bytes(), likeliest);
+            let mut place = store.packs.get().and_then(|packs| find(packs, self.last_pack));
+            if place.is_none() {
+                match self.read_loose(store, id, limit, out)? {
+                    Found::Missing => place = find(store.packs(), self.last_pack),
+                    found => return Ok(found),
+                }
             }
-            match self.read_loose(store, id, limit, out)? {
-                Found::Missing => match self.locate(store.packs(), id) {
-                    Some(place) => self.read_packed(store.packs(), place, id.as_bytes().len(), limit, out),
-                    None => Ok(Found::Missing),
-                },
-                found => Ok(found),
-            }
+            place.map_or(Ok(Found::Missing), |place| {
+                self.read_packed(store, place, id.as_bytes().len(), limit, out)
+            })
         };
-        let found = attempt().or_else(|error| match error.downcast_ref::<std::io::Error>() {
-            // A repack has removed the pack since it was listed.
-            Some(cause) if cause.kind() == ErrorKind::NotFound => Ok(Found::Missing),
-            _ => Err(super::unreadable(id, format!("{error:#}"))),
-        })?;
-        match found {
+        match attempt().map_err(|error: anyhow::Error| super::unreadable(id, format!("{error:#}")))? {
             Found::Missing if store.asked.contains(&id) => Err(super::unreadable(id, "it is missing")),
             found => Ok(found),
         }
     }
 
-    pub fn forget(&mut self) {
-        self.ropes.clear(allowance::MOST_FOR_LARGE_OBJECTS);
-        self.allowance.note_emptied(self.known.drain().map(|(place, _)| place));
-    }
-
-    fn locate(&mut self, packs: &[Pack], id: Oid) -> Option<Offset> {
-        let mut order = (self.last_pack..packs.len()).chain(0..self.last_pack);
-        let place = order.find_map(|pack| Some((pack, packs[pack].index.find(id.as_bytes())?)))?;
-        self.last_pack = place.0;
-        Some(place)
+    /// Gives back the memory that large objects have taken.
+    pub fn forget(&mut self, store: &Store) {
+        *self = Self::default();
+        store.cache().clear();
     }
 
     fn read_packed(
         &mut self,
-        packs: &[Pack],
+        store: &Store,
         mut place: Offset,
         id_length: usize,
         limit: u64,
         out: &mut Vec<u8>,
     ) -> Result<Found> {
-        if !self.allowance.permits(self.ropes.memory()) {
-            self.forget();
-        }
-        let mut deltas: Vec<(Offset, Range<usize>)> = Vec::new();
-        let (kind, mut rope) = loop {
-            if let Some(known) = self.known.get(&place) {
-                break known.clone();
+        let (packs, inflater) = (store.packs(), self.inflater.get_or_insert_default());
+        let [own_delta, lower_delta] = &mut self.deltas;
+        let chain = &mut self.chain;
+        chain.clear();
+        self.last_pack = place.0;
+        let mut object = loop {
+            if let Some(cached) = store.cache().get(place) {
+                break cached;
             }
-            let header = self.packed.header(packs, place, id_length)?;
+            let (header, is_wanted) = (packs.header(place, id_length)?, chain.is_empty());
             match header.stored {
-                _ if deltas.is_empty() && header.size > limit => return Ok(Found::TooLarge(header.size)),
+                _ if is_wanted && header.size > limit => return Ok(Found::TooLarge(header.size)),
                 Stored::Whole(kind)
-                    if deltas.is_empty()
-                        && (kind == Kind::Commit || header.size > allowance::LEAST as u64) =>
+                    if is_wanted && (kind == Kind::Commit || header.size > LARGEST_CACHED_ON_SIGHT) =>
                 {
-                    out.resize(header.size as usize + SLACK, 0);
-                    self.packed.inflate(packs, &header, out)?;
-                    out.truncate(header.size as usize);
+                    let size = packs.inflate(&header, inflater, out)?.len();
+                    out.truncate(size);
                     return Ok(Found::Object(kind));
                 }
-                _ => {}
-            }
-            ensure!(deltas.len() < LONGEST_CHAIN, "its chain of deltas has no end");
-            let (data, room) = self.ropes.claim(header.size)?;
-            self.packed.inflate(packs, &header, room)?;
-            self.allowance.note_inflated(place);
-            match header.stored {
                 Stored::Whole(kind) => {
-                    let rope = self.ropes.whole(data);
-                    self.known.insert(place, (kind, rope.clone()));
-                    break (kind, rope);
+                    let mut content = Vec::new();
+                    let size = packs.inflate(&header, inflater, &mut content)?.len();
+                    content.truncate(size);
+                    let object = Object { kind, rope: Arc::new(Rope::whole(content)) };
+                    store.cache().insert(place, None, object.clone());
+                    break object;
                 }
                 Stored::DeltaOn(base) => {
-                    let size = self.ropes.result_size(data.clone())?;
-                    if deltas.is_empty() && size > limit {
-                        return Ok(Found::TooLarge(size));
+                    ensure!(chain.len() < LONGEST_CHAIN, "its chain of deltas has no end");
+                    if is_wanted {
+                        // What is too large is refused before its base is read.
+                        let (_, size) = rope::sizes(&mut packs.inflate(&header, inflater, own_delta)?)?;
+                        if size > limit {
+                            return Ok(Found::TooLarge(size));
+                        }
                     }
-                    deltas.push((std::mem::replace(&mut place, base), data));
+                    chain.push((std::mem::replace(&mut place, base), header));
                 }
             }
         };
-        for (place, delta) in deltas.into_iter().rev() {
-            self.allowance.largest = self.allowance.largest.max(self.ropes.len(&rope));
-            rope = self.ropes.apply(&rope, delta)?;
-            self.known.insert(place, (kind, rope.clone()));
+        while let Some((above, header)) = chain.pop() {
+            let delta = match chain.is_empty() {
+                true => &own_delta[..header.size as usize],
+                false => packs.inflate(&header, inflater, lower_delta)?,
+            };
+            object.rope = Arc::new(self.splicer.apply(object.rope, delta)?);
+            store.cache().insert(above, Some(std::mem::replace(&mut place, above)), object.clone());
         }
-        let size = self.ropes.len(&rope) as u64;
-        if size > limit {
-            return Ok(Found::TooLarge(size));
+        if object.rope.len() as u64 > limit {
+            return Ok(Found::TooLarge(object.rope.len() as u64));
         }
-        self.ropes.write(&rope, out);
-        Ok(Found::Object(kind))
+        object.rope.write(out);
+        Ok(Found::Object(object.kind))
     }
 
     fn read_loose(&mut self, store: &Store, id: Oid, limit: u64, out: &mut Vec<u8>) -> Result<Found> {

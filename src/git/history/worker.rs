@@ -49,7 +49,7 @@ impl Worker {
     /// Returns the tasks that follow from this one, the most urgent last.
     pub fn run<V: Visitor>(&mut self, store: &Store, mut task: Assignment, visitor: &V) -> Vec<Assignment> {
         if let Assignment::Path(_, _, versions) = &mut task {
-            versions.retain(|version| !self.growth.is_refused(version.origin));
+            versions.retain(|version| !version.origins.iter().all(|origin| self.growth.is_refused(*origin)));
         }
         match task {
             Assignment::Messages(messages) => {
@@ -61,7 +61,9 @@ impl Worker {
             Assignment::Path(path, ..) if !visitor.wants(path.as_ref()) => {}
             Assignment::Path(path, Shape::Submodule, versions) => {
                 let added = versions.iter().filter(|version| version.earlier.is_empty());
-                added.for_each(|version| visitor.name(version.origin, path.as_ref()));
+                added
+                    .flat_map(|version| &*version.origins)
+                    .for_each(|origin| visitor.name(*origin, path.as_ref()));
             }
             Assignment::Path(path, Shape::File, versions) => {
                 return self.file(store, path.as_ref(), versions, visitor);
@@ -78,20 +80,20 @@ impl Worker {
         versions: Vec<PathState>,
         visitor: &V,
     ) -> Vec<Assignment> {
-        store.expect(versions.iter().map(|version| version.id));
+        store.expect(versions.iter().map(|version| &version.id));
         let (mut rest, bytes) = (versions.into_iter(), Cell::new(0));
         let versions = std::iter::from_fn(|| (bytes.get() < BYTES_PER_TASK).then(|| rest.next())?);
         self.each(store, path, Shape::File, versions, V::LARGEST_FILE, |version, content, earlier| {
             if version.earlier.is_empty() {
-                visitor.name(version.origin, path);
+                version.origins.iter().for_each(|origin| visitor.name(*origin, path));
             }
             if let Some(content) = content {
                 // Large objects are read by one thread at a time anyway.
                 bytes.update(|bytes| {
                     bytes + content.map(<[u8]>::len).ok().filter(|size| *size as u64 <= LARGE).unwrap_or(0)
                 });
-                let file = File { origin: version.origin, path, id: version.id, content, earlier };
-                crate::git::staged_blobs::keep(&file, &version.earlier);
+                let file = File { origins: &version.origins, path, id: version.id, content, earlier };
+                crate::git::kept_blobs::keep_staged(&file, &version.earlier);
                 visitor.file(&file);
             }
             Ok(())
@@ -113,7 +115,7 @@ impl Worker {
     ) -> Vec<Assignment> {
         let mut children: HashMap<(BString, Shape), Vec<PathState>> = HashMap::default();
         let versions = in_batches(versions, VERSIONS_PER_TASK)
-            .inspect(|batch| store.expect(batch.iter().map(|version| version.id)))
+            .inspect(|batch| store.expect(batch.iter().map(|version| &version.id)))
             .flatten();
         let mut growth = std::mem::take(&mut self.growth);
         self.each(store, path, Shape::Folder, versions, LARGEST_RECORD, |version, tree, parents| {
@@ -121,19 +123,20 @@ impl Worker {
             let tree = tree.map_err(|_| unreadable(version.id, "it is over 256 MiB"))?;
             let mut added = 0;
             let compared = trees::compare(tree, parents, version.id.as_bytes().len(), |entry, earlier| {
-                let child = PathState { origin: version.origin, id: entry.id()?, earlier };
+                let child = PathState { origins: version.origins.clone(), id: entry.id()?, earlier };
                 children.entry((entry.name.into(), entry.shape)).or_default().push(child);
                 added += 1;
                 Ok(())
             });
-            growth.count(version.origin, path, added);
+            version.origins.iter().for_each(|origin| growth.count(*origin, path, added));
             if compared.map_err(|error| unreadable(version.id, error))? {
-                visitor.removal(version.origin);
+                version.origins.iter().for_each(|origin| visitor.removal(*origin));
             }
             Ok(())
         });
         growth.check(store, &mut self.reader).into_iter().for_each(|reason| self.left.faults.add(reason));
         self.growth = growth;
+        children.values_mut().for_each(PathState::join_twins);
         // Folders bring more work, and busy files take longest. Like names have like content, so share deltas.
         let mut children: Vec<_> = children.into_iter().collect();
         children.sort_unstable_by(|((a, a_shape), a_versions), ((b, b_shape), b_versions)| {
@@ -210,7 +213,7 @@ impl Worker {
         }
         if turn.is_some() {
             self.recent.clear();
-            self.reader.forget();
+            self.reader.forget(store);
         }
         if !waiting.is_empty() {
             self.left.tasks.push(Assignment::Path(path.into(), shape, waiting));

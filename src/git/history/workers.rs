@@ -12,7 +12,7 @@ use super::{Assignment, Visitor};
 /// Below this many objects and bytes, threads cost more than they save.
 const SMALL_OBJECTS: usize = 200;
 const SMALL_BYTES: usize = 2 << 20;
-/// More would only wait for the walk and the busiest folders, with ever smaller caches.
+/// More would only wait for the walk and the busiest folders.
 const MOST_THREADS: usize = 8;
 
 struct Run<'a, V> {
@@ -41,9 +41,7 @@ pub fn run(store: &Store, mut tasks: Vec<Assignment>, visitor: &impl Visitor) ->
     }
     let threads = threads();
     let all = [worker].into_iter().chain(std::iter::repeat_with(Worker::default)).take(threads);
-    let mut workers: Vec<_> = all.collect();
-    workers.iter_mut().for_each(|worker| worker.reader.allowance.others = threads - 1);
-    let workers: Vec<_> = workers.into_iter().map(Mutex::new).collect();
+    let workers: Vec<_> = all.map(Mutex::new).collect();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     pool.scope(|scope| run.spread(scope, &workers, tasks));
     let mut left = Left::default();

@@ -124,6 +124,60 @@ fn an_unreadable_object_hides_no_other_finding() {
 }
 
 #[test]
+fn an_unreadable_commit_hides_no_other_finding_of_a_range() {
+    for policy in ["", "[secret]\nwaivers = \"base\"\n"] {
+        for lost in ["start", "gap", "side"] {
+            let repo = Repo::published(&[("old.py", &line_with(&token())), (".xp-hooks.toml", policy)]);
+            let published = repo.rev("HEAD");
+            repo.sh("git checkout -qb work").ok();
+            repo.edit("start.py").slip_in().sh("git branch start").ok();
+            repo.write("early.py", line_with(&token())).slip_in().sh("git branch early").ok();
+            repo.edit("gap.py").slip_in().sh("git branch gap").ok();
+            repo.write("late.py", line_with(&token())).slip_in().sh("git checkout -qb side origin/main").ok();
+            repo.edit("side.py").slip_in().sh("git checkout -q work").ok();
+            let file = remove_loose(&repo, lost);
+            for _missing_then_damaged in 0..2 {
+                let scan = repo.sh("xp-hooks scan --format json start..work early side ^origin/main");
+                let report = scan.exits(2).says("git fsck").json();
+                let findings = report["findings"].as_array().unwrap();
+                for path in ["early.py", "late.py"] {
+                    assert!(findings.iter().any(|found| found["path"] == path), "{lost}: {report}");
+                }
+                assert!(findings.iter().all(|found| found["commit"] != published), "{lost}: {report}");
+                repo.write(&file, "not zlib");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_range_that_a_shallow_clone_cuts_shows_what_it_holds() {
+    let repo = Repo::published(&[]);
+    repo.sh("git checkout -qb work").ok();
+    repo.edit("first.py").slip_in().edit("second.py").slip_in();
+    repo.write("leak.py", line_with(&token())).slip_in();
+    repo.sh("git clone -q --no-local --no-single-branch --depth 2 . ../shallow").ok();
+    repo.sibling("shallow")
+        .sh("xp-hooks scan origin/main..HEAD")
+        .exits(2)
+        .says("--unshallow")
+        .says("leak.py");
+}
+
+#[test]
+fn an_edit_that_several_commits_make_is_reported_for_each() {
+    let repo = Repo::published(&[("deep/file.py", "plain = 1\n")]);
+    let leak = line_with(&token());
+    let commits = ["one", "two", "three"].map(|branch| {
+        repo.sh(&format!("git checkout -qb {branch} origin/main")).ok();
+        repo.edit(&format!("{branch}.py")).write("deep/file.py", &leak).slip_in().rev("HEAD")
+    });
+    let report = repo.sh("xp-hooks scan --format json").exits(1).json();
+    let findings = report["findings"].as_array().unwrap();
+    assert!(commits.iter().all(|commit| findings.iter().any(|found| found["commit"] == *commit)), "{report}");
+}
+
+#[test]
 fn an_unreadable_object_hides_no_other_finding_of_a_push() {
     let repo = gated(&[]);
     repo.edit("lost.py").write("leak.py", line_with(&token())).slip_in();

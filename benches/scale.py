@@ -123,6 +123,8 @@ def build(repository: Path, shape: Shape, binary: str, env: dict[str, str]) -> N
         run("commit", "-qm", "Waive")
     write(repository, work(shape, 1))
     run("add", "-A")
+    # `git commit` brings the index's cached tree up to date before it runs a hook.
+    run("write-tree")
     (repository / ".git/message").write_text("Add coupons\n")
     tip, zeros = run("rev-parse", "HEAD").strip(), "0" * 40
     (repository / ".git/refs-pushed").write_text(f"refs/heads/work {tip} refs/heads/work {zeros}\n")

@@ -4,9 +4,6 @@ use super::model::{Continuation, Facts, Lapse, Scope, Standing, Version};
 
 pub fn decide(facts: &Facts) -> Result<Standing, Lapse> {
     let standing = standing(facts)?;
-    if let Some(says) = &facts.rejection {
-        return Err(Lapse::Rejected(says.clone()));
-    }
     let lapse = facts.scopes.iter().find_map(|scope| mismatch(scope, facts, standing));
     lapse.or_else(|| facts.code_lapse.clone()).map_or(Ok(standing), Err)
 }

@@ -20,8 +20,6 @@ pub struct Requirement<'a> {
     pub code: Binds,
     /// Other paths at which the same document may have shipped.
     pub other_paths: &'a [String],
-    /// What a later verdict says, if one rejects the work.
-    pub rejection: Option<String>,
 }
 
 /// The code that an approval is for.
@@ -101,7 +99,7 @@ pub struct Use {
     pub is_claimed: bool,
     /// A branch under this one has it too, and may ship first.
     pub is_stacked: bool,
-    /// Those branches, as far as this clone knows their names.
+    /// The branches that had it before this one, as far as this clone knows.
     pub below: Vec<String>,
     /// The base's history holds no use of it up to this commit.
     pub unused_up_to: Option<String>,
@@ -128,8 +126,6 @@ pub enum OtherWork {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Lapse {
     Used(OtherWork),
-    /// A later version of its document says this.
-    Rejected(String),
     /// It is to be carried on, and nothing names the piece of work that it would last for.
     NoWork,
     Closed,
@@ -152,9 +148,6 @@ impl Lapse {
             }
             Self::Used(OtherWork::Branch(name)) => {
                 format!("{path} was accepted for {name}, and this is other work.")
-            }
-            Self::Rejected(says) => {
-                format!("A newer verdict at {path} does not approve this work: it says {says}.")
             }
             Self::NoWork => format!("{uncarried}: no sprint state names the sprint that it lasts for."),
             Self::Closed => format!("{uncarried}: the work that it was given for is closed."),
@@ -189,7 +182,6 @@ pub struct Facts {
     /// Why the code is not what was reviewed, once that is compared.
     pub code_lapse: Option<Lapse>,
     pub used_by: Option<OtherWork>,
-    pub rejection: Option<String>,
     /// `None` unless the change asks to carry the approval on within its piece of work.
     pub continuation: Option<Continuation>,
     pub was_stacked: bool,

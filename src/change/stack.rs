@@ -15,13 +15,19 @@ impl Change<'_> {
     /// The other branches that end on one of this change's commits, each with its tip.
     pub fn branches_below(&self) -> Result<&[(String, Oid)]> {
         cached_list(&self.below, || {
-            let mut own = std::collections::HashSet::<Oid>::from_iter(self.history()?);
-            // A second name for what is being pushed is no branch under it.
-            own.retain(|id| self.subject.push.is_none() || !self.subject.tips.contains(id));
+            let own = std::collections::HashSet::<Oid>::from_iter(self.history()?);
             let mut branches = if own.is_empty() { Vec::new() } else { self.repo.branches()? };
             branches.retain(|(name, tip)| own.contains(tip) && !self.is_branch(name));
             Ok(branches)
         })
+    }
+
+    pub fn has_code_beyond(&self, commit: Oid) -> Result<bool> {
+        Ok(self
+            .repo
+            .diff(&self.repo.snapshot(commit)?, self.files())?
+            .iter()
+            .any(|delta| self.is_code(delta)))
     }
 
     /// The last commits of this work that were made before the base's tip, and lack it. A forge's squash or rebase

@@ -31,7 +31,7 @@ pub const SIZE_LIMIT: u64 = 16 << 20;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
     Tree,
-    /// A seal's copy of an ignored file.
+    /// A copy of a file's text, as a seal keeps of an ignored one.
     Seal,
     Disk,
     /// It is no file of its own: the verdict that a seal records, or a name.

@@ -1,5 +1,6 @@
 //! The staged change as a reviewer is to see it, and the record of a verdict on it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -64,6 +65,8 @@ fn scopes(cx: &Context<'_>, of: Reviewed) -> Result<Vec<Scope>> {
         folders.extend((!folders.contains(&folder)).then_some(folder));
     }
     folders.extend(folders.is_empty().then_some(None));
+    // A rule that names no folder takes the newest record, so that must be its own.
+    folders.sort_by_key(Option::is_none);
 
     let mut scopes = Vec::new();
     for folder in &folders {
@@ -96,10 +99,25 @@ pub fn is_current(cx: &Context<'_>, of: Reviewed, path: &str) -> Result<bool> {
     Ok(!is_spent && seal.approvals.values().any(|scope| scopes.contains(scope)))
 }
 
+/// The digests of the verdict files that will still be there beside the record.
+fn superseded(cx: &Context<'_>, recording: &Recording<'_>) -> Result<BTreeSet<String>> {
+    let (mut digests, is_rewritten) =
+        (BTreeSet::new(), |path: &String| recording.files.iter().any(|(to, _)| to == path));
+    for rule in rules_served(cx, recording.of) {
+        for folder in rule.folders(cx)? {
+            for file in cx.evidence.candidates(&rule.paths_of(folder.as_ref()))? {
+                let stays = file.place == Place::Seal || !is_rewritten(&file.path);
+                digests.extend((stays && !cx.change.inherits(&file.path)?).then(|| file.digest().to_owned()));
+            }
+        }
+    }
+    Ok(digests)
+}
+
 /// Stages a seal of the verdict for each piece of work that it is about, bound to what `cx` shows. Returns their paths.
 pub fn record_review(cx: &Context<'_>, recording: &Recording<'_>) -> Result<Vec<String>> {
     let mode = if recording.of == Reviewed::Code { "code" } else { "design" };
-    let mut paths = Vec::new();
+    let (mut paths, supersedes) = (Vec::new(), superseded(cx, recording)?);
     for scope in scopes(cx, recording.of)? {
         let mut verdict = recording.verdict.clone();
         verdict["mode"] = mode.into();
@@ -114,7 +132,12 @@ pub fn record_review(cx: &Context<'_>, recording: &Recording<'_>) -> Result<Vec<
         }
         let change =
             (recording.accepts && recording.key.is_some()).then(|| cx.evidence.whole_change()).transpose()?;
-        let seal = Seal { review: Some(verdict), change, ..reliance.seal(cx.change) };
+        let seal = Seal {
+            review: Some(verdict),
+            supersedes: supersedes.clone(),
+            change,
+            ..reliance.seal(cx.change)
+        };
         if let Sealed::Staged(path) = seal_file::stage(&cx.evidence, seal, recording.key)? {
             paths.push(path);
         }

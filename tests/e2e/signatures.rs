@@ -159,3 +159,16 @@ fn a_stacked_branch_needs_its_own_signature_so_that_a_claim_cannot_revive_one() 
     repo.merge("feature", "main", "--squash");
     repo.merge("upper", "main", "--squash");
 }
+
+#[test]
+fn a_signers_own_name_for_the_branch_is_no_stack() {
+    let repo = signing("review = 2");
+    repo.finished_work("a.py").push().ok();
+    for name in ["ann", "bob"] {
+        let sign = format!("git checkout -qb {name} origin/feature && xp-hooks seal --sign ~/{name}");
+        repo.fresh_clone()
+            .sh(&format!("{sign} && git commit -qm Sign && git push -q origin HEAD:feature"))
+            .ok();
+    }
+    repo.pull_request("feature", "main").ok();
+}

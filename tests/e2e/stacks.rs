@@ -99,3 +99,31 @@ fn a_rejection_that_this_clone_has_dealt_with_does_not_block_a_later_seal() {
     repo.edit("a.py").commit().ok();
     repo.write(VERDICT, r#"{"verdict": "REJECTED"}"#).edit("a.py").commit().blocked("review/not-approved");
 }
+
+#[test]
+fn the_lower_branch_may_replace_a_tracked_approval_that_the_upper_one_shares() {
+    for how in STYLES {
+        let repo = Repo::gated("", &[]);
+        repo.finished_work("a.py").sh("git checkout -qb upper").ok();
+        repo.edit("b.py").commit().ok();
+        repo.sh("git push -q origin HEAD && git checkout -q feature").ok();
+        repo.finished_work("a.py").push().ok();
+        repo.pull_request("upper", "main").ok();
+        repo.merge("feature", "main", how);
+        repo.sh("git checkout -q upper && git merge -q -X theirs --no-edit origin/main").ok();
+        repo.push().ok();
+        repo.merge("upper", "main", "--squash");
+    }
+}
+
+#[test]
+fn a_rejection_of_the_upper_branch_leaves_the_lower_one_alone() {
+    let repo = Repo::gated("", &[IGNORED]);
+    repo.finished_work("a.py").sh("git checkout -qb upper").ok();
+    repo.edit("b.py").commit().ok();
+    repo.write(VERDICT, r#"{"verdict": "REJECTED"}"#).edit("b.py").commit().blocked("review/not-approved");
+    repo.sh(&format!("git reset -q --hard && rm {VERDICT}")).ok();
+    repo.edit("b.py").commit().blocked("review/not-approved");
+    repo.sh("git reset -q --hard && git checkout -q feature").ok();
+    repo.edit("a.py").commit().ok();
+}

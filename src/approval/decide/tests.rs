@@ -41,10 +41,8 @@ fn every_mix_of_use_and_claim_has_its_answer() {
                 let given =
                     Facts { continuation, used_by, was_stacked, ..facts(scope(work, &[]), scope(work, &[])) };
                 assert_eq!(decide(&given), answer, "{given:?}");
-                // Whatever lets it count, a rejection or other code still stops it.
+                // Whatever lets it count, other code still stops it.
                 let stopped = |lapse: Lapse| answer.clone().and(Err(lapse));
-                let rejected = Facts { rejection: Some("NO".to_owned()), ..given.clone() };
-                assert_eq!(decide(&rejected), stopped(Lapse::Rejected("NO".to_owned())));
                 for lapse in
                     [Lapse::CodeChanged(vec!["a.py".to_owned()]), Lapse::UnknownCommit("abc".to_owned())]
                 {

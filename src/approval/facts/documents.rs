@@ -43,10 +43,14 @@ impl<'a> Evidence<'a> {
     pub fn candidates(&self, patterns: &[String]) -> Result<Vec<Rc<Document>>> {
         let mut found = Vec::new();
         for file in self.find(patterns)?.into_iter().rev() {
-            let sealed = self.own_evidence()?.filter(|_| file.place == Place::Disk);
-            match sealed.and_then(|seal| seal.document(&file.path)).filter(|it| !file.says_the_same_as(it)) {
-                Some(sealed) if self.view == View::Disk => found.extend([file, sealed]),
-                sealed => found.extend(sealed.into_iter().chain([file])),
+            let sealed = self.own_evidence()?.and_then(|seal| seal.document(&file.path));
+            match (file.place, sealed.filter(|sealed| !file.says_the_same_as(sealed))) {
+                (Place::Disk, Some(sealed)) if self.view == View::Disk => found.extend([file, sealed]),
+                (Place::Disk, Some(sealed)) => found.extend([sealed, file]),
+                (Place::Tree, Some(sealed)) if self.change.inherits(&file.path)? => {
+                    found.extend([file, sealed])
+                }
+                _ => found.push(file),
             }
         }
         Ok(found)
@@ -99,7 +103,9 @@ impl<'a> Evidence<'a> {
 
     /// The seals that this change adds, oldest first.
     pub fn own_seals(&self) -> Result<&'a [Seal]> {
-        cached_list(&self.reads.own_seals, || Seal::added_by(self.change))
+        cached_list(&self.reads.own_seals, || {
+            Seal::added(self.change.repo, &self.change.fork_files, self.change.files())
+        })
     }
 
     fn own_evidence(&self) -> Result<Option<&'a Seal>> {

@@ -71,13 +71,11 @@ impl Evidence<'_> {
         }
         let approval = Approval::new(document, inquiry.add_scopes()?);
         let ruling = decide(&inquiry.facts);
-        let mut reliance = Reliance::default();
-        // To seal either of the first two would hide from CI what only this clone knows against it.
-        match &ruling {
-            Err(Lapse::Rejected(_)) => reliance.overruled.push(approval),
-            Err(_) if inquiry.facts.used_by.is_some() => {}
-            _ => reliance = inquiry.into_reliance(approval, ruling.as_ref().ok().copied())?,
-        }
+        // To seal other work's approval would hide from CI what only this clone knows against it.
+        let reliance = match ruling.is_err() && inquiry.facts.used_by.is_some() {
+            true => Reliance::default(),
+            false => inquiry.into_reliance(approval, ruling.as_ref().ok().copied())?,
+        };
         Ok(Assessment { ruling, reliance })
     }
 
@@ -93,8 +91,8 @@ impl Evidence<'_> {
             (_, view) => view,
         };
         let (evidence, change, memory) = (Evidence { view, ..*self }, self.change, self.recall(document)?);
-        let facts = Facts { rejection: requirement.rejection.clone(), ..Facts::default() };
-        Ok(Inquiry { evidence, change, requirement, document, memory, facts, reliance: Reliance::default() })
+        let (facts, reliance) = Default::default();
+        Ok(Inquiry { evidence, change, requirement, document, memory, facts, reliance })
     }
 
     fn recall(&self, document: &Document) -> Result<Memory> {
@@ -112,15 +110,19 @@ impl Evidence<'_> {
 
 impl Inquiry<'_> {
     fn into_reliance(mut self, approval: Approval, standing: Option<Standing>) -> Result<Reliance> {
-        let below = self.branches_below()?;
+        let (below, mut is_stacked) = (self.branches_below()?, self.facts.was_stacked);
+        // Another name for the same code, as a signer's checkout has, is no stack.
+        for (_, tip) in &below {
+            is_stacked = is_stacked || self.change.has_code_beyond(*tip)?;
+        }
         self.reliance.cite(self.document);
         self.reliance.uses.push(Use {
             approval,
             standing,
             is_claimed: standing == Some(Standing::Continued)
                 && (self.evidence.is_continuing || self.has_sealed_continuation()?),
-            is_stacked: self.facts.was_stacked || !below.is_empty(),
-            below,
+            is_stacked,
+            below: below.into_iter().map(|(name, _)| name).collect(),
             unused_up_to: self.memory.unused_up_to.clone(),
         });
         Ok(self.reliance)

@@ -9,7 +9,7 @@ use crate::approval::model::{Binds, Continuation, OtherWork, Use};
 use crate::approval::seal::Seal;
 use crate::change::{Destination, HISTORY_LIMIT, Stage};
 use crate::document::{Document, Place};
-use crate::git::Snapshot;
+use crate::git::{Oid, Snapshot};
 use crate::policy::Mode;
 use crate::shared::Shared;
 
@@ -103,21 +103,18 @@ impl Inquiry<'_> {
     }
 
     /// The branches that had the approval before this one, and may ship it first.
-    pub(super) fn branches_below(&self) -> Result<Vec<String>> {
+    pub(super) fn branches_below(&self) -> Result<Vec<(String, Oid)>> {
         let Self { change, memory, .. } = self;
         let is_local = self.evidence.view != View::Commits && change.subject.branch.is_some();
         if !is_local || self.facts.used_by.is_some() || !self.may_carry() {
             return Ok(Vec::new());
         }
         let earlier = Vec::from_iter(memory.branches.iter().take_while(|name| !change.is_branch(name)));
-        let mut below = Vec::new();
-        for (name, _) in if earlier.is_empty() { Vec::new() } else { change.repo.branches()? } {
-            below.extend(earlier.contains(&&name).then_some(name));
-        }
+        let mut below = if earlier.is_empty() { Vec::new() } else { change.repo.branches()? };
+        below.retain(|(name, _)| earlier.contains(&name));
         // At its first use here, the branch under this one may be another clone's.
-        for (name, tip) in if earlier.len() == memory.branches.len() { change.branches_below()? } else { &[] }
-        {
-            below.extend(self.is_held_in(&change.repo.snapshot(*tip)?)?.then(|| name.clone()));
+        for lower in if earlier.len() == memory.branches.len() { change.branches_below()? } else { &[] } {
+            below.extend(self.is_held_in(&change.repo.snapshot(lower.1)?)?.then(|| lower.clone()));
         }
         Ok(below)
     }
@@ -148,8 +145,7 @@ impl<'a> Evidence<'a> {
 
     /// What has taken an approval's place since: as this clone remembers, on disk, or in later commits.
     pub fn later_versions(&self, approval: &Document) -> Result<Vec<Rc<Document>>> {
-        let remembered = |text: String| Document::new(&approval.path, Place::Disk, text.into()).into();
-        let mut later = Vec::from_iter(self.recall(approval)?.rejection.map(remembered));
+        let mut later = Vec::from_iter(self.recall(approval)?.rejection(self.change, &approval.path));
         if approval.place == Place::Tree && self.change.stage != Stage::Commit {
             later.extend(approval.successors(self.change.repo, &self.change.history()?)?);
         } else if approval.place == Place::Seal
@@ -160,11 +156,12 @@ impl<'a> Evidence<'a> {
         Ok(later)
     }
 
-    /// Whether a rejection is this work's, and was not dealt with before the branch was last checked out.
+    /// Whether a rejection is this work's, and is no copy, nor one that was dealt with before the last checkout.
     pub fn is_news(&self, rejection: &Document) -> Result<bool> {
         let (change, memory) = (self.change, self.recall(rejection)?);
         let was_seen = rejection.place == Place::Disk && !memory.branches.is_empty();
         Ok(self.view != View::Commits
+            && rejection.place != Place::Seal
             && !(was_seen && change.repo.predates_checkout(&rejection.path)?)
             && !change.inherits(&rejection.path)?
             && memory.other_branch(change)?.is_none())

@@ -1,12 +1,14 @@
 //! What this clone remembers, under `.git/xp-hooks/`: a small file per approval, shared by all worktrees.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::approval::model::{Scope, Use};
 use crate::change::{Change, Stage};
+use crate::document::{Document, Place};
 use crate::files;
 use crate::git::{Oid, Repo, Snapshot};
 
@@ -29,7 +31,9 @@ pub struct Memory {
     #[serde(rename = "searched_to")]
     pub unused_up_to: Option<String>,
     /// The text of a rejecting verdict that came later.
-    pub rejection: Option<String>,
+    rejection: Option<String>,
+    /// That verdict's path, and the branch that it was about.
+    rejected_at: Option<(String, String)>,
     /// A gate's own note.
     pub note: Option<String>,
 }
@@ -137,6 +141,20 @@ impl Memory {
     pub fn has_marked_any(&self, repo: &Repo, commits: impl Iterator<Item = Result<Oid>>) -> Result<bool> {
         let mut marked = commits.map(|commit| self.has_marked(repo, &repo.snapshot(commit?)?));
         marked.find(|is_marked| !matches!(is_marked, Ok(false))).unwrap_or(Ok(false))
+    }
+
+    /// The rejection of the approval at `path`, unless it was of a branch that is stacked on this one.
+    pub fn rejection(self, change: &Change<'_>, path: &str) -> Option<Rc<Document>> {
+        let (path, branch) = self.rejected_at.unwrap_or_else(|| (path.to_owned(), String::new()));
+        let below = self.branches.iter().position(|name| *name == branch).map(|at| &self.branches[..at]);
+        let is_below = below.is_some_and(|below| below.iter().any(|name| change.is_branch(name)));
+        let text = self.rejection.filter(|_| !is_below || change.is_branch(&branch))?;
+        Some(Document::new(&path, Place::Seal, text.into()).into())
+    }
+
+    pub fn add_rejection(&mut self, verdict: &Document, branch: &str) {
+        self.rejection = Some(verdict.text.clone());
+        self.rejected_at = Some((verdict.path.clone(), branch.to_owned()));
     }
 
     pub fn add_branch(&mut self, branch: &String) {

@@ -21,10 +21,8 @@ pub struct Reliance {
     pub uses: Vec<Use>,
     /// The gate's own notes about this branch, by name.
     pub notes: BTreeMap<String, String>,
-    /// Verdicts that reject this work, so that no earlier approval can be put back in their place.
-    pub rejections: Vec<Rc<Document>>,
-    /// Approvals that a later verdict has rejected, which this clone may never have used.
-    pub overruled: Vec<Approval>,
+    /// Verdicts that reject this work, each with the approval that it overrules, which this clone may never have used.
+    pub rejections: Vec<(Rc<Document>, Option<Rc<Document>>)>,
     /// Whether it rests on something that CI cannot see.
     pub rests_on_clone: bool,
 }
@@ -65,7 +63,6 @@ impl Reliance {
         self.uses.extend(other.uses);
         self.notes.extend(other.notes);
         self.rejections.extend(other.rejections);
-        self.overruled.extend(other.overruled);
         self.rests_on_clone |= other.rests_on_clone;
     }
 
@@ -90,7 +87,13 @@ impl Reliance {
         let folders = change.repo.workdir().map(ToOwned::to_owned).into_iter().chain(std::env::home_dir());
         let folders = Vec::from_iter(folders.map(|folder| folder.to_string_lossy().into_owned()));
         let mut seal = Seal::default();
-        for file in self.documents().filter(|file| matches!(file.place, Place::Seal | Place::Disk)) {
+        // The base may replace a tracked approval before a change that carries it on has shipped.
+        let carried = || self.uses.iter().filter(|used| used.is_claimed || used.is_stacked);
+        let is_copied = |file: &&Document| match file.place {
+            Place::Tree => carried().any(|used| used.approval.path == file.path),
+            place => place != Place::Record,
+        };
+        for file in self.documents().filter(is_copied) {
             let text =
                 (!self.withheld.contains(&file.path)).then(|| without_home_paths(&file.text, &folders));
             let lines = text.iter().flat_map(|text| text.split('\n')).map(str::to_owned).collect();
@@ -124,14 +127,15 @@ impl Reliance {
         for (name, note) in &self.notes {
             Memory::update(repo, &Memory::note_key(change, name), |memory| memory.note = Some(note.clone()))?;
         }
-        for (rejection, branch) in self.rejections.iter().zip(change.subject.branch.iter().cycle()) {
-            let overruled = self.overruled.iter().filter(|approval| approval.path == rejection.path);
-            let mut earlier = Memory::used_by(repo, branch, &rejection.path)?;
-            earlier.extend(overruled.map(|approval| approval.digests[0].clone()));
-            for digest in earlier.into_iter().filter(|digest| digest != rejection.digest()) {
-                Memory::update(repo, &[digest], |memory| memory.rejection = Some(rejection.text.clone()))?;
+        for ((verdict, overruled), branch) in self.rejections.iter().zip(change.subject.branch.iter().cycle())
+        {
+            // No earlier approval can be put back in its place.
+            let mut earlier = Memory::used_by(repo, branch, &verdict.path)?;
+            earlier.extend(overruled.iter().map(|approval| approval.digest().to_owned()));
+            for digest in earlier.into_iter().filter(|digest| digest != verdict.digest()) {
+                Memory::update(repo, &[digest], |memory| memory.add_rejection(verdict, branch))?;
             }
-            Memory::update(repo, rejection.digests(), |memory| memory.add_branch(branch))?;
+            Memory::update(repo, verdict.digests(), |memory| memory.add_branch(branch))?;
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::model::Scope;
-use crate::change::{Change, Patch};
+use crate::change::Patch;
 use crate::document::{Document, Place, check_size};
 use crate::git::{Entry, Repo, Snapshot};
 use crate::text;
@@ -46,6 +46,9 @@ pub struct Seal {
     /// The verdict of `review` or `approve`. Such a seal holds no other evidence.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review: Option<serde_json::Value>,
+    /// The digests of the verdict files that were there when `review` was given.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub supersedes: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub override_reason: Option<String>,
     /// The whole change, for a signature or an override to be bound to.
@@ -145,11 +148,11 @@ impl Seal {
         Ok(Self { path: path.to_owned(), ..serde_json::from_str(&file.text).map_err(damaged)? })
     }
 
-    /// The seals that `change` adds, oldest first.
-    pub fn added_by(change: &Change<'_>) -> Result<Vec<Self>> {
-        let deltas = change.repo.diff_in(&change.fork_files, change.files(), FOLDER)?;
+    /// The seals that `now` has and `before` lacks, oldest first.
+    pub fn added(repo: &Repo, before: &Snapshot, now: &Snapshot) -> Result<Vec<Self>> {
+        let deltas = repo.diff_in(before, now, FOLDER)?;
         let added = deltas.iter().filter(|delta| delta.old.is_none() && stamp(&delta.path).is_some());
-        added.filter_map(|delta| Some(Self::read(change.repo, &delta.path.to_string(), delta.new?))).collect()
+        added.filter_map(|delta| Some(Self::read(repo, &delta.path.to_string(), delta.new?))).collect()
     }
 
     /// The seals among `files` that hold this approval, oldest first.

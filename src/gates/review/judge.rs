@@ -77,23 +77,32 @@ impl VerdictRule {
         let requirement = self.requirement(cx, folder, document)?;
         let Assessment { ruling, mut reliance } = cx.evidence.ask(&requirement, document)?;
         let is_other_works = matches!(ruling, Err(Lapse::Used(_)));
+        if is_other_works && !self.required {
+            return Ok(None);
+        }
         let mut findings = if is_other_works { Vec::new() } else { self.objections(document, verdict) };
-        let is_rejected =
-            matches!(ruling, Err(Lapse::Rejected(_))) || !verdict.approves(self.approving(document));
+        let is_sound = !findings.iter().any(Finding::blocks);
+        let later =
+            if is_sound && !is_other_works { self.later_rejection(cx, folder, document)? } else { None };
         // No file outranks the panel. After a rejection of code, though, an approved design lets fixes be committed.
-        let is_final = (document.place == Place::Record && is_rejected && !is_other_works)
+        let is_final = (document.place == Place::Record && !is_other_works)
+            && (later.is_some() || !verdict.approves(self.approving(document)))
             && (self.of == Reviewed::Code || !cx.at_commit() || !verdict.is_of_code());
-        match ruling {
-            _ if is_other_works && !self.required => return Ok(None),
-            _ if findings.iter().any(Finding::blocks) => {
-                reliance = Reliance::default();
+        match (ruling, later) {
+            _ if !is_sound => {
+                reliance = self.rejection(cx, document, None)?;
                 reliance.cite(document);
-                if verdict.rejects(self.approving(document)) && cx.evidence.is_news(document)? {
-                    reliance.rejections.push(document.clone());
-                }
             }
-            Err(lapse) => findings = vec![self.lapsed(cx, document, &requirement, &lapse)?],
-            Ok(standing) => {
+            (_, Some(later)) => {
+                reliance = self.rejection(cx, &later, Some(document))?;
+                let (path, says) =
+                    (&later.path, Verdict::read(&later)?.decision().unwrap_or("nothing".into()));
+                let message =
+                    format!("A newer verdict at {path} does not approve this work: it says {says}.");
+                findings = vec![Finding::error("review/not-approved", message, self.again()).at(path)];
+            }
+            (Err(lapse), _) => findings = vec![self.lapsed(cx, document, &requirement, &lapse)?],
+            (Ok(standing), _) => {
                 findings.splice(..0, self.expiry(cx, document)?.filter(|_| standing == Standing::Own));
                 let signed = cx.is_landing().then(|| cx.evidence.signatures_on(document, standing));
                 if let Some(signed) = signed.transpose()?.filter(|signed| !signed.suffice()) {
@@ -123,32 +132,45 @@ impl VerdictRule {
             true => verdict.commit().map_or(Binds::CodeFirstSeen, Binds::CodeAt),
             false => Binds::AnyCode,
         };
-        let later =
-            [cx.evidence.later_versions(document)?, written_since(cx, document, &self.paths_of(folder))?];
-        let mut rejections =
-            later.iter().flatten().filter_map(|it| self.rejection_in(it, verdict).transpose());
-        let (rejection, stated_work) = (rejections.next().transpose()?, verdict.0.text("sprint_id"));
-        Ok(Requirement {
-            folder: folder.map(Folder::name),
-            stated_work,
-            specification,
-            code,
-            rejection,
-            other_paths: &[],
-        })
+        let (folder, stated_work) = (folder.map(Folder::name), verdict.0.text("sprint_id"));
+        Ok(Requirement { folder, stated_work, specification, code, other_paths: &[] })
     }
 
-    /// What `later` says, if it is a later word on the same work and does not approve.
-    fn rejection_in(&self, later: &Document, earlier: Verdict<'_>) -> Result<Option<String>> {
-        let newer = Verdict::read(later);
-        // A commit may hold a review that was still under way.
-        if later.place == Place::Tree && newer.as_ref().map_or(true, |newer| newer.is_pending()) {
-            return Ok(None);
+    /// A later word on the same work that does not approve.
+    fn later_rejection(
+        &self,
+        cx: &Context<'_>,
+        folder: Option<&Folder>,
+        approval: &Document,
+    ) -> Result<Option<Rc<Document>>> {
+        let written = written_since(cx, approval, &self.paths_of(folder))?;
+        for later in cx.evidence.later_versions(approval)?.into_iter().chain(written) {
+            let newer = Verdict::read(&later);
+            // A commit may hold a review that was still under way.
+            if later.place == Place::Tree && newer.as_ref().map_or(true, |newer| newer.is_pending()) {
+                continue;
+            }
+            let newer = newer?;
+            let objects = self.objections(&later, newer).iter().any(Finding::blocks);
+            if objects && !newer.copies_a_record() && newer.follows(Verdict::read(approval)?) {
+                return Ok(Some(later));
+            }
         }
-        let newer = newer?;
-        let objects = self.objections(later, newer).iter().any(Finding::blocks);
-        Ok((objects && !newer.copies_a_record() && newer.follows(earlier))
-            .then(|| newer.decision().unwrap_or_else(|| "nothing".to_owned())))
+        Ok(None)
+    }
+
+    /// What the clone is to remember of a verdict that does not approve.
+    fn rejection(
+        &self,
+        cx: &Context<'_>,
+        verdict: &Rc<Document>,
+        of: Option<&Rc<Document>>,
+    ) -> Result<Reliance> {
+        let mut reliance = Reliance::default();
+        if Verdict::read(verdict)?.rejects(self.approving(verdict)) && cx.evidence.is_news(verdict)? {
+            reliance.rejections.push((verdict.clone(), of.cloned()));
+        }
+        Ok(reliance)
     }
 
     /// It must have been first committed or sealed before it expired.
@@ -195,7 +217,6 @@ impl VerdictRule {
                 ("reused", format!("{fix} {CONTINUE}"))
             }
             Lapse::Used(_) => ("reused", fix.to_owned()),
-            Lapse::Rejected(_) => ("not-approved", self.again()),
             Lapse::NoWork | Lapse::Closed | Lapse::WorkChanged { .. } => ("sprint-changed", fix.to_owned()),
             Lapse::SpecificationChanged(_) => {
                 ("specification-changed", format!("{fix} Or put the approved specification back."))

@@ -109,7 +109,7 @@ impl VerdictRule {
         cx.folders_named_in(self.paths.iter().chain(&self.specification), self.work.as_deref())
     }
 
-    fn paths_of(&self, folder: Option<&Folder>) -> Vec<String> {
+    pub fn paths_of(&self, folder: Option<&Folder>) -> Vec<String> {
         folder.map_or_else(|| self.paths.clone(), |folder| folder.fill(&self.paths))
     }
 

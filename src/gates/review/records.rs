@@ -1,9 +1,9 @@
 //! Finding the verdicts that `review` and `approve` have recorded, and what a workflow has written since.
 
 use std::rc::Rc;
-use std::time::SystemTime;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::support::RECORDED_APPROVAL;
 use super::{Reviewed, Verdict};
@@ -29,19 +29,33 @@ pub fn records(cx: &Context<'_>, folder: Option<&Folder>) -> Result<Vec<Rc<Docum
     };
     let shipped = Seal::keyed(cx.change.repo, &cx.change.fork_files, &keys)?;
     let own = cx.evidence.own_seals()?.iter().filter(|seal| folder.is_none() || is_of_this_work(seal));
-    Ok(shipped.iter().filter(is_of_this_work).chain(own).filter_map(Seal::record).collect())
+    let found = shipped.iter().filter(is_of_this_work).chain(own).filter_map(Seal::record);
+    Ok(found.chain(staged_rejection(cx)?).collect())
 }
 
-/// The latest record of a design review and of a code review, as far as `of` takes them, newest first.
+/// A rejection that `review` has staged stops a push, just as it will once it is committed.
+fn staged_rejection(cx: &Context<'_>) -> Result<Option<Rc<Document>>> {
+    let (change, repo) = (cx.change, cx.change.repo);
+    let top = cx.evidence.workdir().filter(|_| change.subject.push.is_some() && change.is_checked_out());
+    if !top.is_some_and(|top| top.join(seal::FOLDER).is_dir()) {
+        return Ok(None);
+    }
+    let newest = Seal::added(repo, change.files(), &repo.staged()?)?.iter().rev().find_map(Seal::record);
+    Ok(newest.filter(|record| Verdict::read(record).is_ok_and(|it| !it.approves(&*RECORDED_APPROVAL))))
+}
+
+/// The latest record of a design review and of a code review, as far as `of` takes them, and any
+/// earlier one that this change carries on. The newest is first.
 pub(super) fn latest_records(
     cx: &Context<'_>,
     folder: Option<&Folder>,
     of: Reviewed,
 ) -> Result<Vec<Rc<Document>>> {
-    let (mut found, mut kinds) = (Vec::new(), Vec::new());
+    let (mut found, mut kinds, claims) = (Vec::new(), Vec::new(), cx.evidence.claims()?);
     for record in records(cx, folder)?.into_iter().rev() {
         let kind = if Verdict::read(&record)?.is_of_code() { Reviewed::Code } else { Reviewed::Design };
-        if [kind, Reviewed::Either].contains(&of) && !kinds.contains(&kind) {
+        let is_carried = claims.iter().any(|seal| seal.scope_of(&record).is_some());
+        if [kind, Reviewed::Either].contains(&of) && (is_carried || !kinds.contains(&kind)) {
             kinds.push(kind);
             found.push(record);
         }
@@ -69,23 +83,18 @@ pub(super) fn written_since(
     patterns: &[String],
 ) -> Result<Vec<Rc<Document>>> {
     let (change, repo, mut found) = (cx.change, cx.change.repo, Vec::new());
-    let Some(sealed_at) = seal::stamp(record.path.as_bytes()) else { return Ok(found) };
+    if record.place != Place::Record {
+        return Ok(found);
+    }
+    let seals = Seal::holding(repo, change.files(), record)?;
+    let Some(seal) = seals.iter().find(|seal| seal.path == record.path) else { return Ok(found) };
     for file in cx.evidence.find(patterns)? {
-        let is_later = match file.place {
-            Place::Disk => {
-                let written: SystemTime = repo.require_workdir()?.join(&file.path).metadata()?.modified()?;
-                jiff::Timestamp::try_from(written)?.as_millisecond() > sealed_at.as_millisecond()
-                    && !repo.predates_checkout(&file.path)?
-            }
-            Place::Tree if change.inherits(&file.path)? => false,
-            Place::Tree => match Document::versions(repo, &change.history()?, &record.path)?.first() {
-                Some((commit, _)) => {
-                    repo.entry(&repo.snapshot(*commit)?, &file.path)?
-                        != repo.entry(change.files(), &file.path)?
-                }
-                None => false,
-            },
-            _ => cx.evidence.current_seal()?.is_some_and(|seal| seal.sealed_at > sealed_at),
+        let is_later = if file.place == Place::Disk {
+            let written = repo.require_workdir()?.join(&file.path).metadata()?.modified()?;
+            Timestamp::try_from(written)?.as_millisecond() > seal.sealed_at.as_millisecond()
+                && !repo.predates_checkout(&file.path)?
+        } else {
+            !seal.supersedes.contains(file.digest()) && !change.inherits(&file.path)?
         };
         found.extend(is_later.then_some(file));
     }

@@ -160,3 +160,61 @@ fn a_lapsed_review_lends_no_strength_to_a_weaker_one() {
     repo.edit("src/core/a.py").commit().ok();
     repo.push().blocked("level/upgrade");
 }
+
+#[test]
+fn a_rejection_of_a_record_counts_in_its_own_commit_and_after_a_checkout() {
+    let old = approval().to_string();
+    for files in [&[IGNORED][..], &[(VERDICT, &old)]] {
+        let repo = Repo::with_panel("", files);
+        repo.edit("a.py").review("").ok();
+        repo.sh("xp-hooks feedback Learned").ok();
+        repo.write(VERDICT, r#"{"verdict": "REQUEST_CHANGES"}"#).slip_in();
+        repo.push().blocked("review/not-approved").says(&format!("A newer verdict at {VERDICT}"));
+        repo.sh("git checkout -q main && git checkout -q feature").ok();
+        repo.push().blocked("review/not-approved");
+    }
+}
+
+#[test]
+fn a_record_supersedes_the_rejection_that_came_before_it() {
+    let repo = Repo::with_panel("presets = []\n[review.verdicts.x]\npaths = ['v.yaml']\n", &[]);
+    repo.write("v.yaml", "verdict: REJECTED\n").edit("a.py").review("").ok();
+    repo.commit().ok();
+    repo.push().ok();
+    repo.merge("feature", "main", "--squash");
+}
+
+#[test]
+fn a_staged_rejection_stops_a_push_that_a_design_review_would_let_through() {
+    let repo = Repo::with_panel("", &[("specification.yaml", "goal: x\n")]);
+    repo.review("--design").ok();
+    repo.edit("test_a.py").sh("xp-hooks feedback Learned && git add -A && git commit -qm Work").ok();
+    repo.all_say(panel::objection("It leaks")).review("").exits(1);
+    repo.push().blocked("review/not-approved");
+}
+
+#[test]
+fn the_sprints_design_may_be_reviewed_again_under_a_stack() {
+    let repo = Repo::with_panel("", &[IGNORED]);
+    repo.specify().at_phase("s1", SHIP).review("--design").ok();
+    repo.edit("test_a.py").sh("xp-hooks feedback Lower && git add -A && git commit -qm Lower").ok();
+    repo.sh("git checkout -qb upper").ok();
+    repo.edit("test_b.py").commit().ok();
+    repo.sh("git push -q origin HEAD && git checkout -q feature").ok();
+    repo.specify().review("--design").ok();
+    repo.commit().ok();
+    repo.push().ok();
+    repo.pull_request("upper", "main").ok();
+    repo.merge("feature", "main", "--no-ff");
+    repo.merge("upper", "main", "--no-ff");
+}
+
+#[test]
+fn one_design_review_serves_a_rule_for_a_folder_and_a_plain_one() {
+    let rules = "presets = []\n[work.spec]\nfolders = ['specs/{id}/']\n\
+        [review.verdicts.a]\nof = 'design'\nspecification = ['goal.md']\n\
+        [review.verdicts.b]\nof = 'design'\nspecification = ['{work}/spec.md']\n";
+    let repo = Repo::with_panel(rules, &[("goal.md", "Goal\n")]);
+    repo.write("specs/one/spec.md", "Spec\n").edit("a.py").review("--design").ok();
+    repo.commit().ok();
+}

@@ -74,6 +74,7 @@ pub fn is_credential(value: &[u8], kind: Kind, place: &FilePlace) -> bool {
             return is_credential;
         }
         Kind::Secret if !place.is_sample && is_long(10) && is_chosen(value) && !is_identifier(value) => true,
+        Kind::Secret | Kind::Token if is_drawn_number(value) => true,
         Kind::Token if !is_token_text(value) && (!is_clearly_random(value) || value.contains(&b'\\')) => {
             false
         }
@@ -166,6 +167,15 @@ pub fn is_generated(value: &[u8]) -> bool {
 fn is_short_draw(value: &[u8]) -> bool {
     let has_both_cases = value.iter().any(u8::is_ascii_lowercase) && value.iter().any(u8::is_ascii_uppercase);
     has_both_cases && is_clearly_random(value) && is_generated(value)
+}
+
+/// More digits than any integer or time has, perhaps after a prefix. The score needs letters to tell these.
+fn is_drawn_number(value: &[u8]) -> bool {
+    let digits: Vec<u8> = value.iter().copied().filter(u8::is_ascii_digit).collect();
+    digits.len() > 20
+        && value.len() - digits.len() <= 8
+        && value.iter().all(|&byte| is_name(byte) && byte != b'.')
+        && looks::entropy(&digits) > 2.6
 }
 
 /// Random bytes as a language prints them, such as `\x8a3\xf1`.

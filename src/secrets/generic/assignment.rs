@@ -228,7 +228,7 @@ impl<'a> Cursor<'a> {
         let is_inline = in_query || in_list || in_string || place.is_source;
         let ends = |byte: u8| {
             is_inline && (is_quote(byte) || b";\\<".contains(&byte))
-                || in_query && b"&#)".contains(&byte)
+                || in_query && b"&#)>".contains(&byte)
                 || (place.is_source || in_string) && !in_list && b",&)".contains(&byte)
         };
         let belongs = |byte: u8| byte.is_ascii_graphic() && !ends(byte);

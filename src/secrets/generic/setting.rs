@@ -33,7 +33,6 @@ pub struct Setting<'a> {
 impl<'a> Setting<'a> {
     pub fn new(text: &'a [u8], name: Range<usize>, place: &'a FilePlace) -> Option<Self> {
         let kind = name::kind(&text[name.clone()])?;
-        let kind = if kind == Kind::Key && is_key_to_a_service(text, &name) { Kind::Maybe } else { kind };
         let lead = before(text, name.start, 200).trim_ascii_start();
         let is_documentation = place.is_source && DOC_MARKS.iter().any(|mark| lead.starts_with(mark));
         let place = if is_documentation { Cow::Owned(place.as_manual()) } else { Cow::Borrowed(place) };
@@ -46,6 +45,8 @@ impl<'a> Setting<'a> {
             .map_or((self.kind, literal.span), |span| (Kind::Header, span));
         let span = self.password_of_login(&span, kind).unwrap_or(span);
         let value = &text[span.clone()];
+        let is_told = kind == Kind::Key && looks::is_uuid(value) && is_key_to_a_service(text, &self.name);
+        let kind = if is_told { Kind::Maybe } else { kind };
         let is_credential = match place.file_rules.first() {
             Some(&rule) if literal.is_certain && value::is_weak_credential(value, kind, RULES[rule].weak) => {
                 true
@@ -120,7 +121,8 @@ impl<'a> Setting<'a> {
     }
 }
 
-/// A bare `key` in an address or a command, or within a line of a setting or section such as `api`.
+/// Whether a UUID under `name` is more than an id: a bare `key` in an address, a command or a variable,
+/// or within a line of a setting or section such as `api`.
 fn is_key_to_a_service(text: &[u8], name: &Range<usize>) -> bool {
     let is_told = || {
         let above = before(text, name.start, NEAR);
@@ -130,9 +132,13 @@ fn is_key_to_a_service(text: &[u8], name: &Range<usize>) -> bool {
         let below = &rest[..line_end(rest, (line_end(rest, 0) + 1).min(rest.len()))];
         [above, &text[start..name.start], below].into_iter().any(names_a_service)
     };
+    // The keys of rows and list items are attributes and fields.
+    let is_variable =
+        || matches!(after(text, name.end, 24).trim_ascii_start(), [b'=', b' ', ..] | [b':', b'=', b' ', ..]);
     let name_text = &text[name.clone()];
     name_text == b"--key"
-        || is_one_of(name_text, &["key"]) && (matches!(text[..name.start], [.., b'?' | b'&']) || is_told())
+        || is_one_of(name_text, &["key"])
+            && (matches!(text[..name.start], [.., b'?' | b'&']) || is_variable() || is_told())
 }
 
 fn names_a_service(code: &[u8]) -> bool {

@@ -281,10 +281,10 @@ fn is_hex_number(value: &[u8]) -> bool {
     digits.is_some_and(|digits| digits.len() <= 8 && looks::is_hex(digits))
 }
 
-/// A failing HRESULT or NTSTATUS of Windows, in decimal.
+/// An HRESULT or NTSTATUS of Windows, in decimal.
 fn is_error_code(digits: &[u8]) -> bool {
     let code = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<u32>().ok());
-    code.is_some_and(|code| matches!(code >> 24, 0x80 | 0xC0))
+    code.is_some_and(|code| matches!(code >> 24, 0x40 | 0x80 | 0xC0))
 }
 
 /// Google shows an app password as four groups of four letters.

@@ -1,10 +1,12 @@
 //! Finds the literal that follows a name, in the syntax of any common language or config format.
 
+mod structured;
+
 use std::ops::Range;
 
 use crate::secrets::bytes::{
-    after, before, contains, ends_with, is_base64, is_blank, is_name, is_one_of, is_quote, leading,
-    starts_with, trailing,
+    after, before, contains, is_base64, is_blank, is_name, is_one_of, is_quote, leading, starts_with,
+    trailing,
 };
 use crate::secrets::looks::{is_clearly_random, is_random};
 use crate::secrets::place::FilePlace;
@@ -305,62 +307,6 @@ impl<'a> Cursor<'a> {
             self.eat("} = ").then_some(())?;
         }
         self.quoted()
-    }
-
-    /// `<password>...</password>`.
-    fn element_text(mut self) -> Option<Literal> {
-        self.eat(">").then_some(())?;
-        let mut below = self;
-        if below.next_line() && below.peek() != Some(b'<') {
-            let literal = below.take(|byte| byte.is_ascii_graphic() && byte != b'<');
-            return Some(Literal { is_certain: false, ..literal });
-        }
-        let in_cdata = self.eat("<![CDATA[");
-        let literal = self.take(|byte| byte != b'\n' && byte != if in_cdata { b']' } else { b'<' });
-        (in_cdata || after(self.text, literal.span.end, 2) == b"</").then_some(literal)
-    }
-
-    /// `<key>Password</key> <string>...</string>`, and Hadoop's `<name>` and `<value>`.
-    fn property_list_string(mut self) -> Option<Literal> {
-        (self.eat("</key>") || self.eat("</name>")).then_some(())?;
-        self.next_line();
-        (self.eat("<string") || self.eat("<value")).then(|| self.element_text())?
-    }
-
-    /// `key="Password" value="..."`.
-    fn value_attribute(mut self) -> Option<Literal> {
-        self.eat("android:");
-        (self.eat("value=") || self.eat("content=")).then(|| self.quoted())?
-    }
-
-    /// `name: PASSWORD` and then `value: ...`, as Kubernetes and many APIs list variables.
-    fn paired_value(mut self, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
-        let lead = &self.text[name.start.saturating_sub(12)..name.start];
-        let label = &lead[..lead.len() - trailing(lead, |byte| is_quote(byte) || b":= ".contains(&byte))];
-        (ends_with(label, "name") || ends_with(label, "key")).then_some(())?;
-        self.eat(",");
-        self.next_line();
-        self.eat("android:");
-        self.field("value", name, place)
-    }
-
-    /// Terraform's `variable "password" { default = "..." }`.
-    fn variable_default(mut self, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
-        (0..place.reach()).find_map(|_| {
-            self.at += leading(after(self.text, self.at, 200), |byte| byte != b'\n');
-            let closes = !self.next_line() || self.peek() == Some(b'}');
-            if closes { Some(None) } else { self.field("default", name, place).map(Some) }
-        })?
-    }
-
-    fn field(mut self, field: &str, name: &Range<usize>, place: &FilePlace) -> Option<Literal> {
-        self.skip(1, is_quote);
-        self.eat(field).then_some(())?;
-        self.skip(1, is_quote);
-        self.blanks();
-        (self.eat(":") || self.eat("=")).then_some(())?;
-        self.blanks();
-        self.quoted().or_else(|| self.bare(name, place))
     }
 
     /// Only blanks follow the name: a flag, a directive, SQL or a declaration.

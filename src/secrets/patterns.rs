@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::builtin::{self, RULES, Rule, Trigger};
-use super::bytes::{after, before, is_base64, leading, line_end, trailing};
+use super::bytes::{after, before, contains, is_base64, leading, line_end, trailing};
 use super::candidate::Candidate;
 use super::generic::value;
 use super::looks;
@@ -60,7 +60,9 @@ impl<'a> Patterns<'a> {
         };
         let end = at + leading(&self.text[at..], allowed);
         let fits = end - start >= rule.shortest;
-        let is_identifier = || !rule.weak && end - start <= 64 && is_name_like(&self.text[start..end]);
+        let run = &self.text[start..end];
+        // The words of an address can outweigh a short secret in it.
+        let is_identifier = || !rule.weak && run.len() <= 64 && is_name_like(run) && !contains(run, "://");
         (fits && !is_identifier()).then_some(start..end)
     }
 

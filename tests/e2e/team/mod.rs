@@ -315,8 +315,9 @@ impl Team {
     fn check_the_verdict_used(&mut self, repo: &Repo, command: &str) {
         let report = repo.sh(&format!("xp-hooks {command} --format json")).ok().json();
         let evidence = report["judged"][0]["evidence"].as_array().unwrap();
-        let record = evidence.iter().find_map(|file| file.as_str().filter(|it| it.contains("-review.json")));
-        if let Some(record) = record {
+        let gate = report["gates"].as_array().unwrap().iter().find(|gate| gate["name"] == "review").unwrap();
+        let approving = gate["reason"].as_str().unwrap().split(' ').nth(2);
+        if let Some(record) = approving.filter(|path| path.ends_with("-review.json")) {
             self.serial += 1;
             let verdict = *self.records.entry(record.to_owned()).or_insert(self.serial);
             return self.hold_against_oracle(verdict, record);

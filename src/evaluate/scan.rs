@@ -41,7 +41,7 @@ pub fn scan_disk(named: &Path, trial: Option<Source>, progress: Progress) -> Res
         }
         None => {
             let here = Path::new(".").canonicalize()?;
-            let top = [folder, &here].into_iter().find(|folder| has_settings(folder)).unwrap_or(folder);
+            let top = settings_for(folder).or_else(|| settings_for(&here)).unwrap_or(folder);
             let repo = Repo::none()?;
             let terms = Terms::of_folder(&repo, top, trial)?;
             (repo, terms, Some(top.to_owned()))
@@ -62,8 +62,11 @@ pub fn scan_input(content: &[u8], trial: Option<Source>) -> Result<Report> {
     terms.search(&repo, Target::Bytes(content), "standard input".to_owned(), &|_, _| {})
 }
 
-fn has_settings(folder: &Path) -> bool {
-    [FILE, GITLEAKS_FILE, ".gitleaksignore", waivers::FOLDER].iter().any(|name| folder.join(name).exists())
+/// Where the settings for `folder` are: in it, or at the top of a repository that cannot be opened, such as another user's.
+fn settings_for(folder: &Path) -> Option<&Path> {
+    const NAMES: [&str; 4] = [FILE, GITLEAKS_FILE, ".gitleaksignore", waivers::FOLDER];
+    let top = folder.ancestors().find(|above| above.join(".git").exists());
+    top.into_iter().chain([folder]).find(|place| NAMES.iter().any(|name| place.join(name).exists()))
 }
 
 /// The rules and waivers that a scan goes by.
@@ -84,7 +87,8 @@ impl Terms {
         let (terms, repo) = match Repo::open() {
             Ok(repo) => (Self::of_repository(&repo, trial, Faults::default())?, repo),
             Err(_) => {
-                Repo::none().and_then(|repo| Ok((Self::of_folder(&repo, Path::new("."), trial)?, repo)))?
+                let (repo, here) = (Repo::none()?, Path::new(".").canonicalize()?);
+                (Self::of_folder(&repo, settings_for(&here).unwrap_or(&here), trial)?, repo)
             }
         };
         Ok((repo, terms))

@@ -4,9 +4,11 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::secret::Secret;
 use super::{Context, Gate, Judgement, Kind, Rules, loosening};
 use crate::change::Stage;
 use crate::finding::{Code, Finding};
+use crate::git::Delta;
 use crate::policy::{FILE, GITLEAKS_FILE, Origin, Purpose, Source};
 
 /// Reports edits to the policy, and checks the signatures that `[signing]` asks for.
@@ -59,7 +61,8 @@ impl Gate for PolicyGate {
     ];
 
     fn check(&self, cx: &Context<'_>) -> Result<Judgement> {
-        let mut findings = edits(cx)?;
+        let files = files(cx)?;
+        let mut findings = edits(cx, &files)?;
         if let Some(why) = &cx.rules.stands_in_for {
             let message = format!(
                 "The policy in force is broken ({why}), so this repair is judged by {}.",
@@ -67,7 +70,7 @@ impl Gate for PolicyGate {
             );
             findings.push(Finding::warning("policy/broken", message, "Merge the repair.").at(FILE));
         }
-        findings.extend(unsigned_edit(cx)?);
+        findings.extend(unsigned_edit(cx, &files)?);
         let owed = Vec::from_iter(unaccepted(cx)?);
         Ok(Judgement {
             owed,
@@ -76,13 +79,20 @@ impl Gate for PolicyGate {
     }
 }
 
+/// The files that make up the rules in force.
+fn files(cx: &Context<'_>) -> Result<Vec<String>> {
+    let has_gitleaks = cx.change.policy.source.origin.read(cx.change.repo, GITLEAKS_FILE)?.is_some();
+    let extended = cx.rules.gate::<Secret>().filter(|_| has_gitleaks).map(|secret| secret.extended_files(cx));
+    Ok([FILE, GITLEAKS_FILE].map(str::to_owned).into_iter().chain(extended.into_iter().flatten()).collect())
+}
+
 /// A broken edit is an error and no mere finding: once on the base it would stop everyone.
-fn edits(cx: &Context<'_>) -> Result<Vec<Finding>> {
+fn edits(cx: &Context<'_>, files: &[String]) -> Result<Vec<Finding>> {
     let (change, repo) = (cx.change, cx.change.repo);
     let in_force = &change.policy.source;
     let judged = Origin::Tree(change.files().clone());
     let mut findings = Vec::new();
-    for file in [FILE, GITLEAKS_FILE].into_iter().filter(|_| matches!(in_force.origin, Origin::Tree(_))) {
+    for file in files.iter().filter(|_| matches!(in_force.origin, Origin::Tree(_))) {
         let at_fork = Origin::Tree(change.fork_files.clone()).read(repo, file)?;
         let current = in_force.origin.read(repo, file)?;
         let is_edit = |text: &Option<String>| *text != current && (change.fork.is_none() || *text != at_fork);
@@ -118,12 +128,13 @@ fn loosened(old: &Rules, new: &Rules) -> Result<String> {
     Ok(if ways.is_empty() { String::new() } else { format!(" It loosens the gates: {}.", ways.join("; ")) })
 }
 
-fn unsigned_edit(cx: &Context<'_>) -> Result<Option<Finding>> {
+fn unsigned_edit(cx: &Context<'_>, files: &[String]) -> Result<Option<Finding>> {
     let is_needed = cx.is_landing() && cx.change.policy.settings.signing.policy > 0;
-    if !is_needed || !cx.change.deltas()?.iter().any(|delta| cx.evidence.concerns(Purpose::Policy, delta)) {
+    let is_policy = |delta: &Delta| files.iter().any(|file| delta.path == *file);
+    if !is_needed || !cx.change.deltas()?.iter().any(is_policy) {
         return Ok(None);
     }
-    let signed = cx.evidence.signatures_for(Purpose::Policy)?;
+    let signed = cx.evidence.signatures_over(Purpose::Policy, is_policy)?;
     let message = format!("The edit to the policy {}.", signed.shortfall());
     Ok((!signed.suffice()).then(|| Finding::error("policy/unsigned", message, ASK_TO_SIGN).at(FILE)))
 }

@@ -22,7 +22,7 @@ pub use work::{Piece, Requirements, Tasks, WorkKind};
 
 pub use crate::document::{Branches, Paths};
 use exempt::{is_document, is_own_file, is_prose};
-use tables::{in_lower_case, merge, read, read_value};
+use tables::{Lists, in_lower_case, merge, read, read_value};
 
 pub const FILE: &str = ".xp-hooks.toml";
 pub const GITLEAKS_FILE: &str = ".gitleaks.toml";
@@ -45,13 +45,13 @@ impl Policy {
 
         let mut merged = DeTable::new();
         for name in std::iter::once(presets::COMMON.to_owned()).chain(chosen_presets(&own, &source)?) {
-            merge(&mut merged, DeTable::parse(presets::text(&name)?)?.into_inner(), true);
+            merge(&mut merged, DeTable::parse(presets::text(&name)?)?.into_inner(), Lists::Join);
         }
         merged.remove(presets::SIGNS);
-        merge(&mut merged, own, false);
+        merge(&mut merged, own, Lists::Replace);
         // Rules for work folders have nothing to judge where a change touches none, so `plan` must ask for one.
         if merged.contains_key("work") {
-            merge(&mut merged, DeTable::parse("[plan]")?.into_inner(), false);
+            merge(&mut merged, DeTable::parse("[plan]")?.into_inner(), Lists::Replace);
         }
 
         let sections = gates.iter().filter_map(|name| merged.remove_entry(*name)).collect();

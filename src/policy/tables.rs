@@ -23,21 +23,27 @@ pub(super) fn in_lower_case(table: DeTable<'_>) -> DeTable<'_> {
         if !DATA.contains(&key.get_ref().as_ref()) {
             lower(value.get_mut(), WORDS.contains(&key.get_ref().as_ref()));
         }
-        merge(&mut lowered, DeTable::from_iter([(key, value)]), true);
+        merge(&mut lowered, DeTable::from_iter([(key, value)]), Lists::Join);
     }
     lowered
 }
 
-/// Tables merge key by key. Presets' lists add up; any other value replaces the one beneath.
-pub(super) fn merge<'a>(into: &mut DeTable<'a>, from: DeTable<'a>, join_lists: bool) {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lists {
+    Join,
+    Replace,
+}
+
+/// Tables merge key by key. Any other value but a joined list replaces the one beneath.
+pub(super) fn merge<'a>(into: &mut DeTable<'a>, from: DeTable<'a>, lists: Lists) {
     for (key, mut value) in from {
         // Errors point at the upper layer's text, so its key and span are the ones kept.
         match (into.remove(key.get_ref().as_ref()).map(Spanned::into_inner), value.get_mut()) {
             (Some(DeValue::Table(mut lower)), DeValue::Table(upper)) => {
-                merge(&mut lower, std::mem::take(upper), join_lists);
+                merge(&mut lower, std::mem::take(upper), lists);
                 *upper = lower;
             }
-            (Some(DeValue::Array(lower)), DeValue::Array(upper)) if join_lists => {
+            (Some(DeValue::Array(lower)), DeValue::Array(upper)) if lists == Lists::Join => {
                 lower.into_iter().for_each(|item| upper.push(item));
             }
             _ => {}

@@ -36,13 +36,7 @@ impl Answers {
         self.file(key).map_or(Ok(()), |file| files::write_quickly(&file, serde_json::to_vec(value)?))
     }
 
-    /// What is left only takes up room, so no failure is reported.
     pub fn forget_old(&self) {
-        for entry in self.folder.iter().flat_map(std::fs::read_dir).flatten().flatten() {
-            let written = entry.metadata().and_then(|found| found.modified());
-            if written.is_ok_and(|written| written.elapsed().is_ok_and(|age| age > KEPT_FOR)) {
-                let _ = std::fs::remove_file(entry.path());
-            }
-        }
+        self.folder.iter().for_each(|folder| files::remove_older_than(folder, KEPT_FOR));
     }
 }

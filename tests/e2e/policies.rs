@@ -150,3 +150,19 @@ fn the_effective_policy_and_the_written_ones_comments_are_valid_policies() {
     repo.sh("xp-hooks status --policy > ../all.toml && xp-hooks check --policy ../all.toml").ok();
     repo.sh("sed '1,2d; s/^# //' .xp-hooks.toml > ../on.toml && xp-hooks check --policy ../on.toml").ok();
 }
+
+#[test]
+fn the_file_that_gitleaks_extends_is_policy_too() {
+    let files = [(".gitleaks.toml", "[extend]\npath = './base.toml'\n"), ("base.toml", "title = 'Base'\n")];
+    let repo = Repo::gated("presets = ['secrets']\n", &files);
+    repo.write("base.toml", "[allowlist\n").commit().exits(1).says("base.toml");
+    repo.write("base.toml", "[allowlist]\npaths = ['.*']\n").commit().ok().says("policy/edited");
+}
+
+#[test]
+fn a_repository_that_cannot_be_opened_still_gives_a_scan_its_rules() {
+    let repo = Repo::gated("[[secret.rules]]\nid = 'own'\nregex = 'OWN-[0-9]{6}'\n", &[]);
+    repo.write("sub/a.txt", "OWN-123456\n").write(".git/config", "[broken");
+    repo.sh("cd sub && xp-hooks scan --dir .").blocked("secret/own");
+    repo.sh("cd sub && xp-hooks scan --stdin < a.txt").blocked("secret/own");
+}

@@ -172,3 +172,15 @@ fn a_signers_own_name_for_the_branch_is_no_stack() {
     }
     repo.pull_request("feature", "main").ok();
 }
+
+#[test]
+fn an_edit_to_the_file_that_gitleaks_extends_needs_the_policys_signature() {
+    let repo = signing("policy = 1");
+    repo.advance("main", "base.toml", "title = 'Base'\n");
+    repo.advance("main", ".gitleaks.toml", "[extend]\npath = 'base.toml'\n");
+    repo.start("work").finished_work("a.py").write("base.toml", "title = 'One'\n").commit().ok();
+    repo.try_to_ship().blocked("policy/unsigned");
+    repo.seal("--sign ~/ann").try_to_ship().ok();
+    repo.write("base.toml", "title = 'Two'\n").commit().ok();
+    repo.try_to_ship().blocked("policy/unsigned");
+}

@@ -10,7 +10,7 @@ use crate::approval::{Evidence, Standing};
 use crate::change::Patch;
 use crate::document::{Document, Place};
 use crate::git::Delta;
-use crate::policy::{self, Purpose};
+use crate::policy::Purpose;
 use crate::text;
 
 /// Keeps a signature made for anything else, such as a commit, from passing as a seal's.
@@ -55,11 +55,16 @@ impl Evidence<'_> {
 
     /// The signatures on exactly the part of this change that `purpose` is about.
     pub fn signatures_for(&self, purpose: Purpose) -> Result<Signatures> {
+        self.signatures_over(purpose, |delta| self.concerns(purpose, delta))
+    }
+
+    /// The signatures for `purpose` on exactly the `part` of this change.
+    pub fn signatures_over(&self, purpose: Purpose, part: impl Fn(&Delta) -> bool) -> Result<Signatures> {
         let is_needed = self.change.policy.settings.signing.needed(purpose) > 0;
         let seals = if is_needed { self.own_seals()? } else { &[] };
         self.count_signatures(purpose, seals, |seal| {
             Ok((purpose != Purpose::Override || seal.override_reason.is_some())
-                && self.covers(seal, purpose)?)
+                && self.holds_part(seal, &part)?)
         })
     }
 
@@ -71,8 +76,12 @@ impl Evidence<'_> {
 
     /// Whether the change that `seal` holds is this one, as far as `purpose` goes.
     pub fn covers(&self, seal: &Seal, purpose: Purpose) -> Result<bool> {
+        self.holds_part(seal, |delta| self.concerns(purpose, delta))
+    }
+
+    fn holds_part(&self, seal: &Seal, part: impl Fn(&Delta) -> bool) -> Result<bool> {
         let Some(patch) = &seal.change else { return Ok(false) };
-        Ok(patch.differences(self.change, |delta| self.concerns(purpose, delta))?.is_empty())
+        Ok(patch.differences(self.change, part)?.is_empty())
     }
 
     /// The change, for a signature or an override to be bound to.
@@ -81,13 +90,12 @@ impl Evidence<'_> {
         Patch::record(self.change.repo, deltas.filter(|delta| self.concerns(Purpose::Override, delta)))
     }
 
-    /// Whether a signature for `purpose` is about this path.
+    /// Whether a signature for `purpose` may be about this path.
     pub fn concerns(&self, purpose: Purpose, delta: &Delta) -> bool {
         match purpose {
             Purpose::Review | Purpose::Acceptance => self.change.is_code(delta),
-            Purpose::Policy => [policy::FILE, policy::GITLEAKS_FILE].iter().any(|file| delta.path == *file),
-            // An inline allow can stand in any file, so these are bound to the whole change.
-            Purpose::Waiver | Purpose::Override => !seal::is_seal(&delta.path),
+            // An inline allow can stand in any file, and any file can be extended by `.gitleaks.toml`.
+            Purpose::Policy | Purpose::Waiver | Purpose::Override => !seal::is_seal(&delta.path),
         }
     }
 

@@ -110,9 +110,9 @@ impl<'a> Verdict<'a> {
 
     /// Every vote of the last round. Where `final_verdicts` is given, it has the last word on those it names.
     pub fn final_votes(&self) -> Vec<StatedVote> {
-        let mut found = votes(self.0.field("final_verdicts"), true);
-        let panels = PANEL_FIELDS.iter().flat_map(|name| votes(self.0.field(name), false));
-        let others = panels.chain(self.last_round().flat_map(|list| votes(list, true)));
+        let mut found = votes(self.0.field("final_verdicts"), Holds::Votes);
+        let panels = PANEL_FIELDS.iter().flat_map(|name| votes(self.0.field(name), Holds::Experts));
+        let others = panels.chain(self.last_round().flat_map(|list| votes(list, Holds::Votes)));
         let decided: HashSet<String> = found.iter().map(|vote| vote.expert.clone()).collect();
         found.extend(others.filter(|vote| !decided.contains(&vote.expert)));
         found
@@ -121,11 +121,10 @@ impl<'a> Verdict<'a> {
     /// The votes of each numbered round.
     pub fn round_votes(&self) -> Vec<(usize, StatedVote)> {
         let keyed = (1..10).map(|round| (round, self.0.field(&format!("round{round}_verdicts"))));
-        let grouped = self
-            .listed_rounds()
-            .into_iter()
-            .chain(keyed)
-            .flat_map(|(round, value)| votes(value, true).into_iter().map(move |vote| (round, vote)));
+        let grouped =
+            self.listed_rounds().into_iter().chain(keyed).flat_map(|(round, value)| {
+                votes(value, Holds::Votes).into_iter().map(move |vote| (round, vote))
+            });
         let single = |entry: &Data| {
             Some((
                 entry.number("round")? as usize,
@@ -264,14 +263,24 @@ fn headcount(list: &Data) -> Option<usize> {
     }
 }
 
-/// Votes from a map or a list. Unless it holds `only_votes`, a bare string may be a name or role, so only known words count.
-fn votes(list: Option<&Data>, only_votes: bool) -> Vec<StatedVote> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holds {
+    Votes,
+    /// A bare string may be a name or a role, so only known words count as votes.
+    Experts,
+}
+
+/// Votes from a map or a list.
+fn votes(list: Option<&Data>, holds: Holds) -> Vec<StatedVote> {
     let vote = |expert: String, value: &Data| {
         let stated = ["final_verdict", "verdict", "vote"].iter().find_map(|key| value.field(key));
         let says = stated.unwrap_or(value);
         let vote = StatedVote { expert, says: says.shown() };
-        (stated.is_some() || (only_votes && value.as_str().is_some()) || vote.objects() || vote.assents(&[]))
-            .then_some(vote)
+        (stated.is_some()
+            || (holds == Holds::Votes && value.as_str().is_some())
+            || vote.objects()
+            || vote.assents(&[]))
+        .then_some(vote)
     };
     let mut found: Vec<StatedVote> = Vec::new();
     match list {

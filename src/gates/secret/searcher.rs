@@ -9,6 +9,7 @@ use super::outgoing::Outgoing;
 use super::{Secret, extended_file, findings};
 use crate::change::{Action, Change};
 use crate::finding::Finding;
+use crate::gates::Context;
 use crate::git::Repo;
 use crate::policy::{GITLEAKS_FILE, Origin};
 use crate::secrets::{Gitleaks, Scanner};
@@ -23,6 +24,20 @@ pub struct Searcher {
     extended: Vec<(String, String)>,
 }
 
+impl Searcher {
+    fn extended_files(&self) -> impl Iterator<Item = &str> {
+        self.extended.iter().map(|(path, _)| path.trim_start_matches("./"))
+    }
+}
+
+impl Secret {
+    /// The files that the `.gitleaks.toml` in force extends. One that is broken extends none, and this gate reports it.
+    pub fn extended_files(&self, cx: &Context<'_>) -> Vec<String> {
+        let searcher = cx.shared.get::<Searchers>().for_change(self, cx.change);
+        searcher.iter().flat_map(|(searcher, _)| searcher.extended_files()).map(str::to_owned).collect()
+    }
+}
+
 #[derive(Default)]
 pub struct Searchers(RefCell<Vec<Rc<Searcher>>>);
 
@@ -31,16 +46,17 @@ impl Searchers {
     pub fn for_change(&self, secret: &Secret, change: &Change) -> Result<(Rc<Searcher>, Vec<Finding>)> {
         let repo = change.repo;
         let at = |place: &Origin| self.get(secret, repo, place, place.read(repo, GITLEAKS_FILE)?);
-        let is_edited =
-            repo.entry(change.files(), GITLEAKS_FILE)? != repo.entry(&change.fork_files, GITLEAKS_FILE)?;
         let proposed = || at(&Origin::Tree(change.files().clone()));
         // The message hook does not see the staged files; the commit hook has judged them.
         let is_message = matches!(change.subject.action, Action::Message(_));
-        if is_edited && !is_message {
-            proposed()?;
-        }
         let in_force = &change.policy.source.origin;
-        match at(in_force) {
+        let searcher = at(in_force);
+        for path in searcher.iter().flat_map(|it| it.extended_files()).chain([GITLEAKS_FILE]) {
+            if !is_message && repo.entry(change.files(), path)? != repo.entry(&change.fork_files, path)? {
+                proposed()?;
+            }
+        }
+        match searcher {
             Ok(searcher) => {
                 let warnings = findings::unknown_rules(&searcher.scanner);
                 Ok((searcher, warnings))

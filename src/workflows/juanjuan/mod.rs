@@ -99,7 +99,9 @@ impl Gate for Audit {
         let needs_evidence = cx.exemption()?.is_none();
         let log = cx.evidence.get(&self.log)?.filter(|log| needs_evidence || log.place == Place::Tree);
         let mut events = Vec::new();
-        if let Some(log) = log.as_ref().filter(|_| !cx.change.inherits(&self.log).unwrap_or_default()) {
+        if let Some(log) = &log
+            && !cx.change.inherits(&self.log)?
+        {
             reliance.cite(log);
             events = self.own_events(cx, log)?;
             findings.extend(self.rewrite_on_disk(cx, log, &mut reliance)?);
@@ -139,10 +141,15 @@ fn lines(log: &str) -> impl Iterator<Item = &str> {
     log.lines().map(str::trim_end).filter(|line| !line.is_empty())
 }
 
-/// A merge may interleave its parents' lines; anything else may only append.
-fn keeps(old: &str, new: &str, is_merge: bool) -> bool {
+fn appends(old: &str, new: &str) -> bool {
     let mut new = lines(new);
-    lines(old).all(|line| if is_merge { new.any(|kept| kept == line) } else { new.next() == Some(line) })
+    lines(old).all(|line| new.next() == Some(line))
+}
+
+/// A merge may interleave its parents' lines.
+fn interleaves(old: &str, new: &str) -> bool {
+    let mut new = lines(new);
+    lines(old).all(|line| new.any(|kept| kept == line))
 }
 
 /// A count of first lines and their digest, which a seal keeps although its copy drops home paths.
@@ -177,8 +184,9 @@ impl Audit {
         for step in cx.change.steps()? {
             for parent in &step.parents {
                 let before = repo.snapshot(*parent)?;
+                let keeps = if step.parents.len() > 1 { interleaves } else { appends };
                 if repo.entry(&before, &self.log)? != repo.entry(&step.files, &self.log)?
-                    && !keeps(&text(&before)?, &text(&step.files)?, step.parents.len() > 1)
+                    && !keeps(&text(&before)?, &text(&step.files)?)
                 {
                     let fix = step.commit.map_or(RESTORE.to_owned(), |id| {
                         format!("Edit commit {id:.7} with `git rebase -i` so that it only appends.")
@@ -209,7 +217,7 @@ impl Audit {
             reliance.reading(log, "extent", || extent(log, lines(&log.text).count())).unwrap_or_default();
         let sealed = cx.evidence.earlier_versions(&self.log)?;
         let grew = if log.place == Place::Seal {
-            sealed.windows(2).all(|pair| keeps(&pair[0].text, &pair[1].text, false))
+            sealed.windows(2).all(|pair| appends(&pair[0].text, &pair[1].text))
         } else {
             let key = format!("{} since {:?}", self.log, cx.change.fork);
             let mut seen = sealed
@@ -232,7 +240,7 @@ impl Audit {
         if log.place == Place::Tree {
             let (mut old, numbered) = (lines(&shipped.text).peekable(), Vec::from_iter(log.text.lines()));
             events.retain(|(line, _)| old.next_if_eq(&numbered[line - 1].trim_end()).is_none());
-        } else if keeps(&shipped.text, &log.text, false)
+        } else if appends(&shipped.text, &log.text)
             || shipped.readings.get("extent").is_some_and(|seen| starts_with(log, seen))
         {
             events.drain(..events.len().min(lines(&shipped.text).count()));

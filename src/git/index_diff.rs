@@ -14,7 +14,7 @@ const MODES: [u32; 4] = [0o100_644, 0o100_755, 0o120_000, 0o160_000];
 /// Where the index at `path` differs from `tree`. `None` in any doubt, so that git is asked.
 pub(super) fn against(repo: &Repo, path: &Path, tree: Option<Oid>) -> Option<Overlay> {
     let bytes = index_file::map(&File::open(path).ok()?)?;
-    let index = IndexFile::parse(&bytes, repo.empty_tree().ok()?.as_bytes().len())?;
+    let index = IndexFile::parse(&bytes, repo.id_length())?;
     let mut comparison = Comparison { repo, index: &index, found: Overlay::new() };
     comparison.folder(b"", &index.entries, tree, index.cached_tree().as_ref())?;
     Some(comparison.found)

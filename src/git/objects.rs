@@ -71,6 +71,14 @@ impl Repo {
         self.fetching(id, || self.inner.find_tree(id))
     }
 
+    /// In bytes.
+    pub(super) fn id_length(&self) -> usize {
+        match self.inner.object_format() {
+            git2::ObjectFormat::Sha1 => 20,
+            _ => 32,
+        }
+    }
+
     pub(super) fn parse_id(&self, hex: &[u8]) -> Result<Oid> {
         Ok(Oid::from_str_ext(hex.to_str()?, self.inner.object_format())?)
     }

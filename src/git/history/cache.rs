@@ -1,10 +1,10 @@
-//! The packed objects that were read last, which all threads share.
+//! The packed objects that were read last, but for the small ones. All threads share them.
 //!
 //! Little room is needed while a path's versions are deltas on one another. Where git has chained the deltas across
 //! unrelated paths, the same objects are inflated again and again, and the room grows until that stops.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
@@ -12,9 +12,7 @@ use super::pack::Offset;
 use super::rope::Rope;
 use super::store::Kind;
 
-/// Fresh memory is slow to get, so a hook that reads a few files should use the same again.
-const LEAST_ROOM: usize = 64 << 10;
-const MOST_ROOM: usize = 64 << 20;
+const LEAST_ROOM: usize = 256 << 10;
 const MOST_REMEMBERED: usize = 50_000;
 
 #[derive(Clone)]
@@ -30,8 +28,13 @@ struct Slot {
     last_use: u64,
 }
 
-#[derive(Default)]
 pub struct Cache {
+    most_room: usize,
+    content: Mutex<Content>,
+}
+
+#[derive(Default)]
+struct Content {
     slots: HashMap<Offset, Slot>,
     uses: u64,
     bytes: usize,
@@ -42,52 +45,120 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn get(&mut self, place: Offset) -> Option<Object> {
-        let slot = self.slots.get_mut(&place)?;
-        self.uses += 1;
-        slot.last_use = self.uses;
+    /// It takes more bytes only to hold a single object that is over half as large.
+    pub fn of_at_most(most_room: usize) -> Self {
+        Self { most_room, content: Mutex::default() }
+    }
+
+    fn content(&self) -> MutexGuard<'_, Content> {
+        self.content.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn get(&self, place: Offset) -> Option<Object> {
+        let Content { slots, uses, .. } = &mut *self.content();
+        let slot = slots.get_mut(&place)?;
+        *uses += 1;
+        slot.last_use = *uses;
         Some(slot.object.clone())
     }
 
     /// Takes the object at `place`, which is stored as a delta on `base` if it has one.
-    pub fn insert(&mut self, place: Offset, base: Option<Offset>, object: Object) {
-        let memory = object.rope.memory();
-        if self.dropped.remove(&place) {
-            self.earned += 2 * memory;
+    pub fn insert(&self, place: Offset, base: Option<Offset>, object: Object) {
+        let (memory, mut content) = (object.rope.memory(), self.content());
+        if content.dropped.remove(&place) {
+            content.earned += 2 * memory;
         }
-        self.uses += 1;
-        let slot = Slot { base: base.filter(|_| object.rope.has_base()), object, last_use: self.uses };
-        // Two threads may have inflated it at once.
+        content.uses += 1;
+        let slot = Slot { base: base.filter(|_| object.rope.has_base()), object, last_use: content.uses };
+        content.keep(place, slot);
+        let for_largest = 2 * content.largest;
+        let room = (LEAST_ROOM + content.earned + for_largest).min(self.most_room.max(for_largest));
+        if content.bytes > room {
+            let dropped = content.keep_newest(room / 3 * 2);
+            // Freeing them need not hold up another thread.
+            drop((content, dropped));
+        }
+    }
+
+    pub fn clear(&self) {
+        let mut content = self.content();
+        *content = Content { earned: content.earned, ..Content::default() };
+    }
+}
+
+impl Content {
+    fn keep(&mut self, place: Offset, slot: Slot) {
+        let memory = slot.object.rope.memory();
+        // The same object may have been made twice.
         self.bytes -= self.slots.insert(place, slot).map_or(0, |twin| twin.object.rope.memory());
         (self.bytes, self.largest) = (self.bytes + memory, self.largest.max(memory));
-        let room = (LEAST_ROOM + self.earned + 2 * self.largest).min(MOST_ROOM.max(2 * self.largest));
-        if self.bytes > room {
-            self.keep_newest(room / 4 * 3);
-        }
     }
 
-    pub fn clear(&mut self) {
-        *self = Self { earned: self.earned, ..Self::default() };
-    }
-
-    /// Keeps what was used last, with its bases, until that makes `bytes`.
-    fn keep_newest(&mut self, bytes: usize) {
+    /// Keeps what was used last, with its bases, until that makes `bytes`. Returns the rest.
+    fn keep_newest(&mut self, bytes: usize) -> Vec<Slot> {
         let mut order: Vec<_> = self.slots.iter().map(|(place, slot)| (slot.last_use, *place)).collect();
         order.sort_unstable_by_key(|(last_use, _)| Reverse(*last_use));
         let fresh = HashMap::with_capacity_and_hasher(order.len(), Default::default());
-        let mut rest = std::mem::replace(&mut self.slots, fresh);
+        let (mut old, mut rest) = (std::mem::replace(&mut self.slots, fresh), Vec::new());
         (self.bytes, self.largest) = (0, 0);
-        for (_, newest) in order {
-            let mut next = Some(newest).filter(|_| self.bytes < bytes);
-            while let Some((place, slot)) = next.and_then(|place| rest.remove_entry(&place)) {
-                let memory = slot.object.rope.memory();
-                (self.bytes, self.largest, next) = (self.bytes + memory, self.largest.max(memory), slot.base);
-                self.slots.insert(place, slot);
-            }
-        }
         if self.dropped.len() > MOST_REMEMBERED {
             self.dropped.clear();
         }
-        self.dropped.extend(rest.into_keys());
+        for (_, newest) in order {
+            let mut next = Some(newest).filter(|_| self.bytes < bytes);
+            while let Some((place, slot)) = next.and_then(|place| old.remove_entry(&place)) {
+                next = slot.base;
+                self.keep(place, slot);
+            }
+            rest.extend(old.remove(&newest).inspect(|_| _ = self.dropped.insert(newest)));
+        }
+        rest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::git::history::delta::Delta;
+    use crate::git::history::rope::Splicer;
+
+    const SIZE: usize = 4096;
+
+    /// Reads `count` objects in turn, `rounds` times over. Returns how many the last round had to make.
+    fn misses(cache: &Cache, count: u64, rounds: usize) -> usize {
+        let is_made = |offset: &u64| {
+            let whole = Object { kind: Kind::Blob, rope: Arc::new(Rope::whole(vec![0; SIZE])) };
+            cache.get((0, *offset)).is_none().then(|| cache.insert((0, *offset), None, whole)).is_some()
+        };
+        (0..rounds).fold(0, |_, _| (0..count).filter(is_made).count())
+    }
+
+    #[test]
+    fn only_repeated_inflating_earns_room_and_never_past_the_most() {
+        let cache = Cache::of_at_most(1 << 20);
+        misses(&cache, 100, 1);
+        assert!(cache.content().bytes < LEAST_ROOM + 3 * SIZE);
+        assert_eq!(misses(&cache, 100, 4), 0);
+        assert_eq!(misses(&cache, 1000, 4), 1000);
+        assert!(cache.content().bytes <= 1 << 20);
+    }
+
+    #[test]
+    fn a_base_stays_as_long_as_a_delta_on_it() {
+        let (cache, base) = (Cache::of_at_most(1 << 20), Arc::new(Rope::whole(vec![0; SIZE])));
+        let copy_all = [0x80, 0x20, 0x80, 0x20, 0xa0, 0x10];
+        let rope =
+            Arc::new(Splicer::default().apply(base.clone(), Delta::parse(&copy_all).unwrap()).unwrap());
+        cache.insert((1, 0), None, Object { kind: Kind::Blob, rope: base });
+        cache.insert((1, 1), Some((1, 0)), Object { kind: Kind::Blob, rope });
+        for offset in 0..100 {
+            cache.insert(
+                (0, offset),
+                None,
+                Object { kind: Kind::Blob, rope: Arc::new(Rope::whole(vec![0; SIZE])) },
+            );
+            assert!(cache.get((1, 1)).is_some());
+        }
+        assert!(cache.get((1, 0)).is_some() && cache.get((0, 0)).is_none());
     }
 }

@@ -160,6 +160,7 @@ impl<'a, 'repo> Walk<'a, 'repo> {
                 Found::TooLarge(_) => return Err(unreadable(id, "it is over 256 MiB")),
                 Found::Missing => {
                     self.objects.recover([id].into())?;
+                    self.reader = Reader::default();
                 }
             }
         };

@@ -5,6 +5,7 @@
 
 mod cache;
 mod commits;
+mod delta;
 mod faults;
 mod folders;
 mod growth;
@@ -12,8 +13,10 @@ mod pack;
 mod pack_index;
 mod revisions;
 mod rope;
+mod small;
 mod store;
 mod trees;
+mod unpack;
 mod worker;
 mod workers;
 
@@ -114,6 +117,13 @@ impl PathState {
         Self { origins: [origin].into(), id, earlier }
     }
 
+    /// The objects that these states name, less the plain repeats: one state's parent is often the next state.
+    fn ids(states: &[Self]) -> impl Iterator<Item = &Oid> {
+        let mut last = None;
+        let all = states.iter().flat_map(|state| std::iter::once(&state.id).chain(&state.earlier));
+        all.filter(move |id| last.replace(*id) != Some(id))
+    }
+
     /// Makes one of each set of states that differ only in their origins, in the place of the first.
     fn join_twins(states: &mut Vec<Self>) {
         if states.len() < 2 {
@@ -169,7 +179,7 @@ impl Repo {
         visitor: &impl Visitor,
         faults: &mut Faults,
     ) -> Result<usize> {
-        let store = Store::new(folders::object_folders(self.common_dir())?);
+        let store = Store::new(folders::object_folders(self.common_dir())?, self.id_length());
         let mut objects = Objects { repo: self, store, faults };
         let Walked { mut tasks, commits } = match selection {
             Selection::Reachable(tips) => walk_and_compare(&mut objects, &tips, &[], visitor)?,

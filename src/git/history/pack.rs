@@ -10,21 +10,26 @@ use anyhow::{Context, Result, bail, ensure};
 use libdeflater::Decompressor;
 use memmap2::Mmap;
 
+use super::cache::Cache;
 use super::pack_index::Index;
 use super::store::Kind;
 
 /// Mapped pages count as the program's memory. After so many stretches of the packs, all are handed back.
 const MOST_STRETCHES: usize = 768;
 const STRETCH: usize = 64 << 10;
+/// Git's own `core.deltaBaseCacheLimit`.
+const MOST_CACHED: usize = 96 << 20;
 /// The inflater uses its fast loop only this far from the end of its output, which a small object never is.
 const SLACK: usize = 320;
 /// Git makes no deltas on objects over 512 MiB.
-const LARGEST_ENTRY: u64 = 1 << 30;
+pub const LARGEST_ENTRY: u64 = 1 << 30;
 
 /// Largest first.
 pub struct Packs {
     packs: Vec<Pack>,
+    id_length: usize,
     stretches_read: AtomicUsize,
+    pub cache: Cache,
 }
 
 struct Pack {
@@ -34,6 +39,9 @@ struct Pack {
     /// For each stretch, whether it has been read since it was last handed back.
     was_read: Box<[AtomicBool]>,
 }
+
+/// Made on first use: a hook mostly reads loose objects.
+pub type Inflater = Option<Decompressor>;
 
 /// Where an entry starts: the pack's number and the offset in it.
 pub type Offset = (usize, u64);
@@ -69,10 +77,10 @@ impl Pack {
 
 impl Packs {
     /// A pack that cannot be opened matters only if an object is needed from it, and is then reported.
-    pub fn open(indexes: impl Iterator<Item = PathBuf>) -> Self {
+    pub fn open(indexes: impl Iterator<Item = PathBuf>, id_length: usize) -> Self {
         let mut packs: Vec<Pack> = indexes.flat_map(|index| Pack::open(&index)).collect();
         packs.sort_by_key(|pack| Reverse(pack.bytes.len()));
-        Self { packs, stretches_read: AtomicUsize::new(0) }
+        Self { packs, id_length, stretches_read: AtomicUsize::new(0), cache: Cache::of_at_most(MOST_CACHED) }
     }
 
     /// Looks in the pack `likeliest` first.
@@ -82,13 +90,13 @@ impl Packs {
     }
 
     /// Draws the start of each object that the largest pack has into the processor's cache.
-    pub fn prefetch<'a>(&self, ids: impl Iterator<Item = &'a [u8]> + Clone) {
-        for offset in self.packs.first().into_iter().flat_map(|pack| pack.index.find_many(ids.clone())) {
+    pub fn prefetch<'a>(&self, ids: impl Iterator<Item = &'a [u8]>) {
+        for offset in self.packs.first().map(|largest| largest.index.find_many(ids)).unwrap_or_default() {
             std::hint::black_box(self.bytes_from((0, offset), 0).first().copied());
         }
     }
 
-    pub fn header(&self, (pack, offset): Offset, id_length: usize) -> Result<Header> {
+    pub fn header(&self, (pack, offset): Offset) -> Result<Header> {
         let bytes = self.bytes_from((pack, offset), 0);
         let mut rest = bytes;
         let first = take_byte(&mut rest)?;
@@ -103,7 +111,7 @@ impl Packs {
                 Stored::DeltaOn((pack, base.context("a delta's base is outside its pack")?))
             }
             7 => {
-                let base = rest.split_off(..id_length).and_then(|id| self.packs[pack].index.find(id));
+                let base = rest.split_off(..self.id_length).and_then(|id| self.packs[pack].index.find(id));
                 Stored::DeltaOn((pack, base.context("a delta's base is not in its pack")?))
             }
             _ => bail!("a pack entry has an unknown type"),
@@ -116,7 +124,7 @@ impl Packs {
     pub fn inflate<'r>(
         &self,
         header: &Header,
-        inflater: &mut Decompressor,
+        inflater: &mut Inflater,
         room: &'r mut Vec<u8>,
     ) -> Result<&'r [u8]> {
         ensure!(header.size < LARGEST_ENTRY, "a part of it is over 1 GiB");
@@ -125,8 +133,9 @@ impl Packs {
             room.resize(size + SLACK, 0);
         }
         // An entry does not state its packed length, which is hardly ever more than its size.
-        let inflated =
-            inflater.zlib_decompress(self.bytes_from(header.data, size), &mut room[..size + SLACK]);
+        let inflated = inflater
+            .get_or_insert_default()
+            .zlib_decompress(self.bytes_from(header.data, size), &mut room[..size + SLACK]);
         ensure!(inflated == Ok(size), "its data in {} is damaged", self.packs[header.data.0].path.display());
         Ok(&room[..size])
     }

@@ -6,9 +6,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
-use super::pack::take_size;
+use super::delta::{Delta, Step};
+use super::pack::LARGEST_ENTRY;
 
 const SHORT_PIECE: usize = 64;
 /// A rope with as many bases below it is written out. Git's chains have 50 by default.
@@ -83,20 +84,19 @@ impl Rope {
 
 impl Splicer {
     /// The object that `delta` makes of `base`.
-    pub fn apply(&mut self, base: Arc<Rope>, mut delta: &[u8]) -> Result<Rope> {
-        let (base_size, size) = sizes(&mut delta)?;
-        ensure!(base_size == base.len() as u64, "a delta does not fit its base");
-        let (size, depth) = (u32::try_from(size)?, base.depth + 1);
+    pub fn apply(&mut self, base: Arc<Rope>, delta: Delta) -> Result<Rope> {
+        ensure!(delta.size < LARGEST_ENTRY, "a part of it is over 1 GiB");
+        let (size, depth) = (delta.size as usize, base.depth + 1);
         let Self { bytes, pieces } = self;
         bytes.clear();
         // Pieces pay only where they save most of the room.
-        if depth == DEEPEST || 3 * delta.len() + 2 * size_of_val(&*base.pieces) >= size as usize {
+        if depth == DEEPEST || 3 * delta.commands.len() + 2 * size_of_val(&*base.pieces) >= size {
             if base.has_base() {
                 base.write(bytes);
             }
             let source = if base.has_base() { &*bytes } else { &base.bytes };
-            let mut content = Vec::with_capacity(size as usize + SHORT_PIECE);
-            follow(delta, base_size, size, |step, made| match step {
+            let mut content = Vec::with_capacity(size + SHORT_PIECE);
+            delta.follow(base.len(), |step, made| match step {
                 Step::Insert(text) => append(&mut content, text, made.len()),
                 Step::Copy(offset) => append(&mut content, &source[offset as usize..], made.len()),
             })?;
@@ -104,7 +104,7 @@ impl Splicer {
         }
         pieces.clear();
         let mut cursor = 0;
-        follow(delta, base_size, size, |step, made| match step {
+        delta.follow(base.len(), |step, made| match step {
             Step::Insert(text) => {
                 match pieces.last_mut() {
                     Some(piece) if piece.depth == depth => piece.end = made.end,
@@ -118,42 +118,6 @@ impl Splicer {
         })?;
         Ok(Rope { base: Some(base), depth, bytes: bytes.clone(), pieces: pieces.as_slice().into() })
     }
-}
-
-enum Step<'a> {
-    /// The rest of the delta, which starts with what to insert.
-    Insert(&'a [u8]),
-    /// From this offset of the base.
-    Copy(u32),
-}
-
-/// Calls `take` with each of a delta's steps, and the part of the result that it makes.
-#[inline(always)]
-fn follow(mut delta: &[u8], base_size: u64, size: u32, mut take: impl FnMut(Step, Range<u32>)) -> Result<()> {
-    let mut made = 0;
-    while let Some(&command) = delta.split_off_first() {
-        let room = u64::from(size - made);
-        let start = made;
-        if command & 0x80 == 0 {
-            let length = usize::from(command);
-            ensure!(command != 0 && length <= delta.len() && length as u64 <= room, "a delta is damaged");
-            made += length as u32;
-            take(Step::Insert(delta), start..made);
-            delta = &delta[length..];
-        } else {
-            let (offset, length) = take_copy(command, &mut delta)?;
-            ensure!(offset + length <= base_size && length <= room, "a delta is damaged");
-            made += length as u32;
-            take(Step::Copy(offset as u32), start..made);
-        }
-    }
-    ensure!(made == size, "a delta is cut short");
-    Ok(())
-}
-
-/// The sizes of a delta's base and of what it makes, with which it starts.
-pub fn sizes(delta: &mut &[u8]) -> Result<(u64, u64)> {
-    Ok((take_size(delta)?, take_size(delta)?))
 }
 
 /// Appends the first `length` bytes of `source`.
@@ -197,25 +161,6 @@ fn ending_before(pieces: &[Piece], offset: u32) -> usize {
         Some(near) if near[NEAR - 1].end >= offset => near.iter().filter(|piece| piece.end < offset).count(),
         _ => pieces.partition_point(|piece| piece.end < offset),
     }
-}
-
-/// A copy command's offset and length: its low seven bits say which of their bytes follow.
-#[inline(always)]
-fn take_copy(command: u8, bytes: &mut &[u8]) -> Result<(u64, u64)> {
-    let following = bytes.first_chunk().copied().map_or_else(
-        || bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)),
-        u64::from_le_bytes,
-    );
-    // No branch depends on the bits, which a processor cannot foresee.
-    let (mut fields, mut taken) = (0, 0);
-    for field in 0..7 {
-        let present = u64::from(command >> field & 1);
-        fields |= (following >> (8 * taken) & 0xff & present.wrapping_neg()) << (8 * field);
-        taken += present;
-    }
-    let Some(rest) = bytes.get(taken as usize..) else { bail!("a delta is cut short") };
-    *bytes = rest;
-    Ok((fields & 0xffff_ffff, if fields >> 32 == 0 { 0x1_0000 } else { fields >> 32 }))
 }
 
 #[cfg(test)]
@@ -266,10 +211,10 @@ mod tests {
                 let earliest = if seed % 2 == 0 { 0 } else { versions.len() - 1 };
                 let (plain, base) = versions[rng.usize(earliest..versions.len())].clone();
                 let (mut delta, expected) = edit(&mut rng, &plain);
-                let rope = splicer.apply(base.clone(), &delta).unwrap();
+                let rope = splicer.apply(base.clone(), Delta::parse(&delta).unwrap()).unwrap();
                 let damaged = rng.usize(..delta.len());
                 delta[damaged] = rng.u8(..);
-                if let Ok(wrong) = splicer.apply(base, &delta) {
+                if let Ok(wrong) = Delta::parse(&delta).and_then(|delta| splicer.apply(base, delta)) {
                     wrong.write(&mut Vec::new());
                 }
                 let mut written = Vec::new();

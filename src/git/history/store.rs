@@ -3,21 +3,15 @@
 use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use super::Oid;
-use super::cache::{Cache, Object};
-use super::pack::{Header, Offset, Packs, Stored};
-use super::rope::{self, Rope, Splicer};
-
-/// A larger object is cached only once it turns out to be a base.
-const LARGEST_CACHED_ON_SIGHT: u64 = 256 << 10;
-/// Git makes no chains over 8,191 long.
-const LONGEST_CHAIN: usize = 10_000;
+use super::pack::Packs;
+use super::unpack::Unpacker;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -36,53 +30,45 @@ pub enum Found {
 
 pub struct Store {
     folders: Vec<PathBuf>,
+    id_length: usize,
     /// Opened on first need: fresh commits are mostly loose.
     packs: OnceLock<Packs>,
-    cache: Mutex<Cache>,
     /// Objects that git has been asked for. One that is still missing is lost.
     pub asked: HashSet<Oid>,
 }
 
 impl Store {
-    pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, packs: OnceLock::new(), cache: Mutex::default(), asked: HashSet::default() }
+    pub fn new(folders: Vec<PathBuf>, id_length: usize) -> Self {
+        Self { folders, id_length, packs: OnceLock::new(), asked: HashSet::default() }
     }
 
     /// The same folders, with their packs listed anew.
     pub fn reopened(&self) -> Self {
-        Self { asked: self.asked.clone(), ..Self::new(self.folders.clone()) }
+        Self { asked: self.asked.clone(), ..Self::new(self.folders.clone(), self.id_length) }
     }
 
     fn packs(&self) -> &Packs {
         self.packs.get_or_init(|| {
             let entries = self.folders.iter().flat_map(|folder| folder.join("pack").read_dir()).flatten();
             let files = entries.flatten().map(|entry| entry.path());
-            Packs::open(files.filter(|file| file.extension().is_some_and(|extension| extension == "idx")))
+            let indexes = files.filter(|file| file.extension().is_some_and(|extension| extension == "idx"));
+            Packs::open(indexes, self.id_length)
         })
     }
 
-    fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Says which objects will be read next, so that their places in the largest pack are fetched side by side.
-    pub fn expect<'a>(&self, ids: impl Iterator<Item = &'a Oid> + Clone) {
+    pub fn expect<'a>(&self, ids: impl Iterator<Item = &'a Oid>) {
         if let Some(packs) = self.packs.get() {
             packs.prefetch(ids.map(Oid::as_bytes));
         }
     }
 }
 
-/// One thread's tools for reading.
+/// One thread's tools for reading. Use each with one store only.
 #[derive(Default)]
 pub struct Reader {
     last_pack: usize,
-    inflater: Option<libdeflater::Decompressor>,
-    /// Room for the delta that was asked for, and for those below it.
-    deltas: [Vec<u8>; 2],
-    /// The deltas that lead from the object that was asked for down to one that is at hand.
-    chain: Vec<(Offset, Header)>,
-    splicer: Splicer,
+    unpacker: Unpacker,
     loose: Option<flate2::bufread::ZlibDecoder<BufReader<File>>>,
 }
 
@@ -99,9 +85,9 @@ impl Reader {
                     found => return Ok(found),
                 }
             }
-            place.map_or(Ok(Found::Missing), |place| {
-                self.read_packed(store, place, id.as_bytes().len(), limit, out)
-            })
+            let Some(place) = place else { return Ok(Found::Missing) };
+            self.last_pack = place.0;
+            self.unpacker.read(store.packs(), place, limit, out)
         };
         match attempt().map_err(|error: anyhow::Error| super::unreadable(id, format!("{error:#}")))? {
             Found::Missing if store.asked.contains(&id) => Err(super::unreadable(id, "it is missing")),
@@ -112,70 +98,7 @@ impl Reader {
     /// Gives back the memory that large objects have taken.
     pub fn forget(&mut self, store: &Store) {
         *self = Self::default();
-        store.cache().clear();
-    }
-
-    fn read_packed(
-        &mut self,
-        store: &Store,
-        mut place: Offset,
-        id_length: usize,
-        limit: u64,
-        out: &mut Vec<u8>,
-    ) -> Result<Found> {
-        let (packs, inflater) = (store.packs(), self.inflater.get_or_insert_default());
-        let [own_delta, lower_delta] = &mut self.deltas;
-        let chain = &mut self.chain;
-        chain.clear();
-        self.last_pack = place.0;
-        let mut object = loop {
-            if let Some(cached) = store.cache().get(place) {
-                break cached;
-            }
-            let (header, is_wanted) = (packs.header(place, id_length)?, chain.is_empty());
-            match header.stored {
-                _ if is_wanted && header.size > limit => return Ok(Found::TooLarge(header.size)),
-                Stored::Whole(kind)
-                    if is_wanted && (kind == Kind::Commit || header.size > LARGEST_CACHED_ON_SIGHT) =>
-                {
-                    let size = packs.inflate(&header, inflater, out)?.len();
-                    out.truncate(size);
-                    return Ok(Found::Object(kind));
-                }
-                Stored::Whole(kind) => {
-                    let mut content = Vec::new();
-                    let size = packs.inflate(&header, inflater, &mut content)?.len();
-                    content.truncate(size);
-                    let object = Object { kind, rope: Arc::new(Rope::whole(content)) };
-                    store.cache().insert(place, None, object.clone());
-                    break object;
-                }
-                Stored::DeltaOn(base) => {
-                    ensure!(chain.len() < LONGEST_CHAIN, "its chain of deltas has no end");
-                    if is_wanted {
-                        // What is too large is refused before its base is read.
-                        let (_, size) = rope::sizes(&mut packs.inflate(&header, inflater, own_delta)?)?;
-                        if size > limit {
-                            return Ok(Found::TooLarge(size));
-                        }
-                    }
-                    chain.push((std::mem::replace(&mut place, base), header));
-                }
-            }
-        };
-        while let Some((above, header)) = chain.pop() {
-            let delta = match chain.is_empty() {
-                true => &own_delta[..header.size as usize],
-                false => packs.inflate(&header, inflater, lower_delta)?,
-            };
-            object.rope = Arc::new(self.splicer.apply(object.rope, delta)?);
-            store.cache().insert(above, Some(std::mem::replace(&mut place, above)), object.clone());
-        }
-        if object.rope.len() as u64 > limit {
-            return Ok(Found::TooLarge(object.rope.len() as u64));
-        }
-        object.rope.write(out);
-        Ok(Found::Object(object.kind))
+        store.packs.get().inspect(|packs| packs.cache.clear());
     }
 
     fn read_loose(&mut self, store: &Store, id: Oid, limit: u64, out: &mut Vec<u8>) -> Result<Found> {

@@ -80,7 +80,7 @@ impl Worker {
         versions: Vec<PathState>,
         visitor: &V,
     ) -> Vec<Assignment> {
-        store.expect(versions.iter().map(|version| &version.id));
+        store.expect(PathState::ids(&versions));
         let (mut rest, bytes) = (versions.into_iter(), Cell::new(0));
         let versions = std::iter::from_fn(|| (bytes.get() < BYTES_PER_TASK).then(|| rest.next())?);
         self.each(store, path, Shape::File, versions, V::LARGEST_FILE, |version, content, earlier| {
@@ -115,7 +115,7 @@ impl Worker {
     ) -> Vec<Assignment> {
         let mut children: HashMap<(BString, Shape), Vec<PathState>> = HashMap::default();
         let versions = in_batches(versions, VERSIONS_PER_TASK)
-            .inspect(|batch| store.expect(batch.iter().map(|version| &version.id)))
+            .inspect(|batch| store.expect(PathState::ids(batch)))
             .flatten();
         let mut growth = std::mem::take(&mut self.growth);
         self.each(store, path, Shape::Folder, versions, LARGEST_RECORD, |version, tree, parents| {

@@ -23,7 +23,7 @@ const KEYS: &[&str] = &[
 ];
 
 fn main() -> Result<()> {
-    linking::embed_unwinder();
+    linking::arrange()?;
     weakening::generate()?;
     println!("cargo::rerun-if-changed=rules");
     let mut files: Vec<PathBuf> =

@@ -15,12 +15,19 @@ pub fn arrange() -> Result<()> {
     }
     // With GCC's unwinder inside the program, there is no `libgcc_s` to load.
     let unwinder = "static:-bundle=gcc_eh";
-    if env::var("CARGO_CFG_TARGET_ENV")? == "gnu" && can_link_with(&format!("-l{unwinder}"))? {
+    if env::var("CARGO_CFG_TARGET_ENV")? == "gnu" && probe(&format!("-l{unwinder}"))?.is_some() {
         println!("cargo::rustc-link-lib={unwinder}");
     }
     let script = format!("-T{}", write_layout()?.display());
-    if can_link_with(&format!("-Clink-arg={script}"))? {
+    if probe(&format!("-Clink-arg={script}"))?.is_some() {
         println!("cargo::rustc-link-arg-bins={script}");
+    }
+    // Packed relocations take glibc 2.36 to load, so they are only for a program that is to run where it is built.
+    let packing = "-Wl,-z,pack-relative-relocs";
+    let runs = |program: PathBuf| Command::new(program).output().is_ok_and(|ran| ran.status.success());
+    let is_for_here = env::var("HOST")? == env::var("TARGET")? && env::var_os("RUSTC_LINKER").is_none();
+    if is_for_here && probe(&format!("-Clink-arg={packing}"))?.is_some_and(runs) {
+        println!("cargo::rustc-link-arg-bins={packing}");
     }
     Ok(())
 }
@@ -36,15 +43,15 @@ fn write_layout() -> Result<PathBuf> {
     Ok(script)
 }
 
-/// Whether an empty program links with this option, by the same compiler, linker and flags as the real one.
-fn can_link_with(option: &str) -> Result<bool> {
-    let source = in_out_dir("probe.rs")?;
+/// An empty program, if it links with this option by the same compiler, linker and flags as the real one.
+fn probe(option: &str) -> Result<Option<PathBuf>> {
+    let (source, program) = (in_out_dir("probe.rs")?, in_out_dir("probe")?);
     fs::write(&source, "fn main() {}")?;
     let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.arg(source).arg("-o").arg(in_out_dir("probe")?).args(["--target", &env::var("TARGET")?, option]);
+    rustc.arg(source).arg("-o").arg(&program).args(["--target", &env::var("TARGET")?, option]);
     rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS")?.split_terminator('\x1f'));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    Ok(rustc.output()?.status.success())
+    Ok(rustc.output()?.status.success().then_some(program))
 }
 
 fn in_out_dir(name: &str) -> Result<PathBuf> {

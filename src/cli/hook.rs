@@ -37,6 +37,15 @@ pub struct Args {
 }
 
 impl Args {
+    /// Spares a hook the setting up of every other command. Any other line, or a mistake, is left to the whole parser.
+    pub fn as_a_shim_gives_them() -> Option<Self> {
+        use clap::{Args as _, FromArgMatches};
+
+        std::env::args_os().nth(1).filter(|command| command == "hook")?;
+        let command = Self::augment_args(clap::Command::new("hook").disable_help_flag(true));
+        Self::from_arg_matches(&command.try_get_matches_from(std::env::args_os().skip(1)).ok()?).ok()
+    }
+
     pub fn run(self) -> Result<Outcome> {
         let input = self.input()?;
         let is_gated = !self.global || self.is_gated_globally(input.as_deref())?;

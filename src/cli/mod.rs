@@ -137,6 +137,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<Outcome> {
+    if let Some(hook) = hook::Args::as_a_shim_gives_them() {
+        return hook.run();
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // A usage error repeats the argument, which may be a secret pasted in the wrong place.

@@ -140,8 +140,16 @@ impl Repo {
                 .is_ok_and(|index| index.ends_with("index") || index.ends_with("index.lock"))
     }
 
+    /// Those that have an address, in order. libgit2's own list would have each hook compile a regular expression.
     pub fn remotes(&self) -> Result<Vec<String>> {
-        Ok(self.inner.remotes()?.iter_bytes().map(|name| name.to_str_lossy().into_owned()).collect())
+        let mut names = std::collections::BTreeSet::new();
+        self.inner.config()?.entries(None)?.for_each(|entry| {
+            let name = entry.name_bytes().strip_prefix(b"remote.").and_then(|rest| rest.rsplit_once_str("."));
+            if let Some((name, b"url" | b"pushurl")) = name {
+                names.insert(name.to_str_lossy().into_owned());
+            }
+        })?;
+        Ok(names.into_iter().collect())
     }
 
     /// A setting as git sees it, `git -c` included, which reaches hooks only through the environment.

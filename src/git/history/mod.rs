@@ -9,6 +9,7 @@ mod delta;
 mod faults;
 mod folders;
 mod growth;
+mod loose;
 mod pack;
 mod pack_index;
 mod revisions;

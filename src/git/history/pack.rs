@@ -40,7 +40,7 @@ struct Pack {
     was_read: Box<[AtomicBool]>,
 }
 
-/// Made on first use: a hook mostly reads loose objects.
+/// Made on first use.
 pub type Inflater = Option<Decompressor>;
 
 /// Where an entry starts: the pack's number and the offset in it.

@@ -1,15 +1,13 @@
 //! Reading objects by id, packed or loose.
 
-use std::fs::File;
-use std::io::{BufReader, ErrorKind, Read};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail, ensure};
-use bstr::ByteSlice;
+use anyhow::Result;
 use foldhash::HashSet;
 
 use super::Oid;
+use super::loose::LooseReader;
 use super::pack::Packs;
 use super::unpack::Unpacker;
 
@@ -69,7 +67,7 @@ impl Store {
 pub struct Reader {
     last_pack: usize,
     unpacker: Unpacker,
-    loose: Option<flate2::bufread::ZlibDecoder<BufReader<File>>>,
+    loose: LooseReader,
 }
 
 impl Reader {
@@ -80,7 +78,7 @@ impl Reader {
             let find = |packs: &Packs, likeliest| packs.find(id.as_bytes(), likeliest);
             let mut place = store.packs.get().and_then(|packs| find(packs, self.last_pack));
             if place.is_none() {
-                match self.read_loose(store, id, limit, out)? {
+                match self.loose.read(&store.folders, id, limit, out)? {
                     Found::Missing => place = find(store.packs(), self.last_pack),
                     found => return Ok(found),
                 }
@@ -100,47 +98,4 @@ impl Reader {
         *self = Self::default();
         store.packs.get().inspect(|packs| packs.cache.clear());
     }
-
-    fn read_loose(&mut self, store: &Store, id: Oid, limit: u64, out: &mut Vec<u8>) -> Result<Found> {
-        let Some(file) = open_loose(store, id)? else { return Ok(Found::Missing) };
-        let file = BufReader::with_capacity(32 << 10, file);
-        let stream = match &mut self.loose {
-            Some(stream) => {
-                stream.reset(file);
-                stream
-            }
-            none => none.insert(flate2::bufread::ZlibDecoder::new(file)),
-        };
-        stream.take(32).read_to_end(out)?;
-        let (header, _) = out.split_once_str("\0").context("its file has no header")?;
-        let (kind, size) = match header.split_once_str(" ") {
-            Some((b"blob", size)) => (Kind::Blob, size),
-            Some((b"tree", size)) => (Kind::Tree, size),
-            Some((b"commit", size)) => (Kind::Commit, size),
-            Some((b"tag", size)) => (Kind::Tag, size),
-            _ => bail!("its type is unknown"),
-        };
-        let size: u64 = size.to_str()?.parse()?;
-        if size > limit {
-            return Ok(Found::TooLarge(size));
-        }
-        out.drain(..=header.len());
-        let start = out.len();
-        out.resize(start.max(size as usize), 0);
-        stream.read_exact(&mut out[start..])?;
-        // Reading on to the end is what checks the checksum.
-        ensure!(stream.read(&mut [0])? == 0 && out.len() as u64 == size, "its size is not as stated");
-        Ok(Found::Object(kind))
-    }
-}
-
-fn open_loose(store: &Store, id: Oid) -> Result<Option<File>> {
-    let hex = id.to_string();
-    for folder in &store.folders {
-        match File::open(folder.join(&hex[..2]).join(&hex[2..])) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
-            opened => return Ok(Some(opened?)),
-        }
-    }
-    Ok(None)
 }

@@ -6,6 +6,9 @@ use anyhow::{Result, bail, ensure};
 
 use super::pack::take_size;
 
+/// How much [`append`] may write past its end.
+pub const SHORT_PIECE: usize = 64;
+
 #[derive(Clone, Copy)]
 pub struct Delta<'a> {
     base_size: u64,
@@ -32,22 +35,38 @@ impl<'a> Delta<'a> {
         ensure!(self.base_size == base_size as u64, "a delta does not fit its base");
         let (size, mut rest, mut made) = (u32::try_from(self.size)?, self.commands, 0);
         while let Some(&command) = rest.split_off_first() {
-            let (start, room) = (made, u64::from(size - made));
-            if command & 0x80 == 0 {
-                let length = usize::from(command);
-                ensure!(command != 0 && length <= rest.len() && length as u64 <= room, "a delta is damaged");
-                made += length as u32;
-                take(Step::Insert(rest), start..made);
-                rest = &rest[length..];
+            let (step, length) = if command & 0x80 == 0 {
+                let text = rest;
+                ensure!(
+                    command != 0 && rest.split_off(..usize::from(command)).is_some(),
+                    "a delta is damaged"
+                );
+                (Step::Insert(text), command.into())
             } else {
                 let (offset, length) = take_copy(command, &mut rest)?;
-                ensure!(offset + length <= self.base_size && length <= room, "a delta is damaged");
-                made += length as u32;
-                take(Step::Copy(offset as u32), start..made);
-            }
+                ensure!(offset + length <= self.base_size, "a delta is damaged");
+                (Step::Copy(offset as u32), length as u32)
+            };
+            ensure!(length <= size - made, "a delta is damaged");
+            take(step, made..made + length);
+            made += length;
         }
         ensure!(made == size, "a delta is cut short");
         Ok(())
+    }
+}
+
+/// Appends the first `length` bytes of `source`.
+#[inline(always)]
+pub fn append(out: &mut Vec<u8>, source: &[u8], length: usize) {
+    // A copy of a fixed length takes no call and no guess at the length; the excess is dropped.
+    match source.first_chunk::<SHORT_PIECE>() {
+        Some(padded) if length <= SHORT_PIECE => {
+            let end = out.len() + length;
+            out.extend_from_slice(padded);
+            out.truncate(end);
+        }
+        _ => out.extend_from_slice(&source[..length]),
     }
 }
 

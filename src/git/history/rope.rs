@@ -8,10 +8,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::delta::{Delta, Step};
+use super::delta::{Delta, SHORT_PIECE, Step, append};
 use super::pack::LARGEST_ENTRY;
 
-const SHORT_PIECE: usize = 64;
 /// A rope with as many bases below it is written out. Git's chains have 50 by default.
 const DEEPEST: u32 = 64;
 
@@ -117,20 +116,6 @@ impl Splicer {
             }
         })?;
         Ok(Rope { base: Some(base), depth, bytes: bytes.clone(), pieces: pieces.as_slice().into() })
-    }
-}
-
-/// Appends the first `length` bytes of `source`.
-#[inline(always)]
-fn append(out: &mut Vec<u8>, source: &[u8], length: usize) {
-    // A copy of a fixed length takes no call and no guess at the length; the excess is dropped.
-    match source.first_chunk::<SHORT_PIECE>() {
-        Some(padded) if length <= SHORT_PIECE => {
-            let end = out.len() + length;
-            out.extend_from_slice(padded);
-            out.truncate(end);
-        }
-        _ => out.extend_from_slice(&source[..length]),
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::delta::{Delta, Step};
+use super::delta::{Delta, Step, append};
 use super::pack::Offset;
 use super::store::Kind;
 
@@ -28,6 +28,8 @@ pub struct Small {
 pub struct SmallObjects {
     bytes: Vec<u8>,
     objects: HashMap<Offset, Small>,
+    /// Room for what a delta makes.
+    made: Vec<u8>,
     /// Room that is granted beyond the usual.
     earned: usize,
     all_reads: usize,
@@ -65,14 +67,14 @@ impl SmallObjects {
     }
 
     pub fn add_delta(&mut self, place: Offset, base: &Small, delta: Delta) -> Result<Small> {
+        let source = &self.bytes[base.span.start..];
+        self.made.clear();
         delta.follow(base.span.len(), |step, made| match step {
-            Step::Insert(text) => self.bytes.extend_from_slice(&text[..made.len()]),
-            Step::Copy(offset) => {
-                let start = base.span.start + offset as usize;
-                self.bytes.extend_from_within(start..start + made.len());
-            }
+            Step::Insert(text) => append(&mut self.made, text, made.len()),
+            Step::Copy(offset) => append(&mut self.made, &source[offset as usize..], made.len()),
         })?;
-        Ok(self.note_last(place, base.kind, delta.size as usize))
+        self.bytes.extend_from_slice(&self.made);
+        Ok(self.note_last(place, base.kind, self.made.len()))
     }
 
     fn note_last(&mut self, place: Offset, kind: Kind, size: usize) -> Small {

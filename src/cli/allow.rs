@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output::print;
-use super::scan::with_progress;
+use super::progress::with_progress;
 use crate::finding::Outcome;
 use crate::gates::secret::waivers;
 use crate::git::Repo;

@@ -14,6 +14,7 @@ mod jj_push;
 mod log;
 mod manual;
 mod output;
+mod progress;
 mod review;
 mod scan;
 mod seal;

@@ -4,12 +4,11 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Output;
+use super::progress::with_progress;
 use crate::evaluate;
 use crate::finding::Outcome;
-use crate::gates::secret::Progress;
 use crate::git::Repo;
 use crate::policy::Source;
 use crate::secrets::MAX_FILE_BYTES;
@@ -53,20 +52,4 @@ fn standard_input() -> Result<Vec<u8>> {
         MAX_FILE_BYTES >> 20
     );
     Ok(content)
-}
-
-/// Draws a bar while `work` runs, if standard error is a terminal.
-pub fn with_progress<T>(work: impl FnOnce(Progress) -> Result<T>) -> Result<T> {
-    let style =
-        ProgressStyle::with_template("Scanning {wide_bar:.cyan/dim} {human_pos} of {human_len} objects")?;
-    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
-    if bar.is_hidden() {
-        return work(&|_, _| {});
-    }
-    work(&|done, met| {
-        bar.update(|state| {
-            state.set_len(met as u64);
-            state.set_pos(done as u64);
-        });
-    })
 }

@@ -55,5 +55,5 @@ pub fn entropy(value: &[u8]) -> f64 {
     value.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
     let shares =
         counts.iter().filter(|&&count| count > 0).map(|&count| f64::from(count) / value.len() as f64);
-    shares.map(|share| -share * share.log2()).sum()
+    shares.map(|share| -share * libm::log2(share)).sum()
 }

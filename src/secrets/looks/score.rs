@@ -117,7 +117,7 @@ fn drawn_cost(text: &[u8]) -> Option<Cost> {
         1 if text.iter().all(u8::is_ascii_hexdigit) => 16,
         _ => 26 * cases + 10 * has(Class::Digit) + symbols,
     };
-    Some((10.0 * f32::from(size).log2() * text.len() as f32) as Cost)
+    Some((10.0 * libm::log2f(size.into()) * text.len() as f32) as Cost)
 }
 
 pub fn is_odd_pair(first: u8, second: u8) -> bool {

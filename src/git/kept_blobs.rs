@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Oid;
-use super::history::{File, Origin};
+use super::history::{File, Provenance};
 
 /// Enough for the policy and the evidence.
 const FIRST_FEW: usize = 32;
@@ -35,7 +35,7 @@ fn kept() -> MutexGuard<'static, Kept> {
 /// Keeps a staged file, and its earlier versions, whose ids are `earlier`.
 pub(super) fn keep_staged(file: &File, earlier: &[Oid]) {
     // A version that could not be read is left out, and then the others are not in step with their ids.
-    let ([Origin::Index], Ok(content), true) =
+    let ([Provenance::Index], Ok(content), true) =
         (file.origins, file.content, file.earlier.len() == earlier.len())
     else {
         return;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::copy::Trust;
 use super::diff::{self, Mask};
-use super::memory::Answers;
+use super::memory::Recollection;
 use super::prompt::{Dossier, Earlier};
 use super::record::{Content, History, Record, ReviewKind};
 use super::rounds::Seating;
@@ -32,7 +32,7 @@ pub struct Docket<'a> {
     pub history: History,
     /// The seal that holds the last of `history`.
     pub last_seal: Option<String>,
-    memory: Answers,
+    memory: Recollection,
     private: Paths,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Docket<'a> {
             levels: levels(cx, mode)?,
             history: History::default(),
             last_seal: None,
-            memory: Answers::open(change.repo, trust),
+            memory: Recollection::open(change.repo, trust),
             private: Paths::from_the_top(&workflows::private_paths(cx.rules))?,
         };
         docket.dossier.specification = docket.specification()?;

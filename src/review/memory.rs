@@ -13,12 +13,12 @@ use crate::{files, text};
 
 const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 3600);
 
-pub struct Answers {
+pub struct Recollection {
     /// `None` where nothing that the author could have written may be read.
     folder: Option<PathBuf>,
 }
 
-impl Answers {
+impl Recollection {
     pub fn open(repo: &Repo, trust: Trust) -> Self {
         Self { folder: (trust == Trust::ThisClone).then(|| repo.state_dir().join("reviews")) }
     }

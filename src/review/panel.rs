@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use super::answer::Answer;
 use super::copy::{Copies, Trust};
 use super::diff::Mask;
-use super::memory::Answers;
+use super::memory::Recollection;
 use super::process::{self, Question};
 use super::prompt::{Dossier, Prompts, Turn};
 use super::rounds::{self, Proceedings, Round, Seating};
@@ -30,7 +30,7 @@ struct Hearing<'a> {
     panel: &'a Panel<'a>,
     prompts: Prompts<'a>,
     untrusted: String,
-    memory: Answers,
+    memory: Recollection,
     copies: OnceCell<Copies<'a>>,
 }
 
@@ -40,7 +40,7 @@ impl Panel<'_> {
             panel: self,
             prompts: Prompts::new(dossier)?,
             untrusted: dossier.untrusted(),
-            memory: Answers::open(self.view.repo, self.trust),
+            memory: Recollection::open(self.view.repo, self.trust),
             copies: OnceCell::new(),
         };
         hearing.memory.forget_old();

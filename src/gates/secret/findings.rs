@@ -8,7 +8,7 @@ use super::search::{Hit, Part, What};
 use super::waivers::Waiver;
 use crate::finding::{Code, Finding};
 use crate::git::Repo;
-use crate::git::history::Origin;
+use crate::git::history::Provenance;
 use crate::policy::GITLEAKS_FILE;
 use crate::secrets::{Match, Scanner};
 
@@ -72,7 +72,7 @@ pub struct Wording<'a> {
 
 impl Wording<'_> {
     pub fn finding(&self, hit: &Hit, waiver: Option<&Waiver>) -> Result<Finding> {
-        let is_uncommitted = matches!(hit.origin, Origin::Index | Origin::Outside);
+        let is_uncommitted = matches!(hit.origin, Provenance::Index | Provenance::Outside);
         let then = if is_uncommitted { "" } else { " and commit the waiver" };
         let allow = format!("`xp-hooks allow {} --reason TEXT`{then}", hit.fingerprint());
         let (place, removal) = (place(hit), self.removal(hit)?);
@@ -111,13 +111,13 @@ impl Wording<'_> {
     fn removal(&self, hit: &Hit) -> Result<String> {
         let is_message = hit.part == Part::Message;
         Ok(match hit.origin {
-            Origin::Index if is_message => " of the message".to_owned(),
-            Origin::Index => " of what is staged".to_owned(),
-            Origin::Outside => String::new(),
-            Origin::Tag(id) => {
+            Provenance::Index if is_message => " of the message".to_owned(),
+            Provenance::Index => " of what is staged".to_owned(),
+            Provenance::Outside => String::new(),
+            Provenance::Tag(id) => {
                 format!(": `git for-each-ref --points-at {id:.12}` names the ref to delete and make again")
             }
-            Origin::Commit { id, .. } if self.is_unpublished => {
+            Provenance::Commit { id, .. } if self.is_unpublished => {
                 let is_root = self.repo.commit(id)?.parents.is_empty();
                 let start = if is_root { "--root".to_owned() } else { format!("{id:.12}^") };
                 let step = if is_message { "`reword`" } else { "`edit` and amend it" };
@@ -125,7 +125,7 @@ impl Wording<'_> {
                     " of the history: run `git rebase -i --rebase-merges {start}`, and mark {id:.7} {step}"
                 )
             }
-            Origin::Commit { .. } => {
+            Provenance::Commit { .. } => {
                 let option = match hit.secret() {
                     _ if is_message => "--replace-message",
                     Some(Match { line: Some(_), member: None, .. }) => "--replace-text",
@@ -139,16 +139,16 @@ impl Wording<'_> {
 
 fn place(hit: &Hit) -> String {
     match (hit.part, hit.origin) {
-        (Part::Name, Origin::Tag(id)) if hit.path.is_empty() => format!("The name of a ref to {id:.7}"),
+        (Part::Name, Provenance::Tag(id)) if hit.path.is_empty() => format!("The name of a ref to {id:.7}"),
         (Part::Name, _) => "The file's name".to_owned(),
-        (Part::Message, Origin::Index) => "The commit message".to_owned(),
-        (Part::Message, Origin::Commit { id, .. }) => format!("The message of commit {id:.7}"),
-        (Part::Message, Origin::Tag(id)) => format!("The message or name of tag {id:.7}"),
-        (_, Origin::Outside) if hit.path.is_empty() => "The input".to_owned(),
-        (_, Origin::Outside) => "This file".to_owned(),
-        (_, Origin::Index) => "The staged file".to_owned(),
-        (_, Origin::Commit { id, .. }) => format!("In commit {id:.7}, this file"),
-        (_, Origin::Tag(id)) => format!("The content under object {id:.7}"),
+        (Part::Message, Provenance::Index) => "The commit message".to_owned(),
+        (Part::Message, Provenance::Commit { id, .. }) => format!("The message of commit {id:.7}"),
+        (Part::Message, Provenance::Tag(id)) => format!("The message or name of tag {id:.7}"),
+        (_, Provenance::Outside) if hit.path.is_empty() => "The input".to_owned(),
+        (_, Provenance::Outside) => "This file".to_owned(),
+        (_, Provenance::Index) => "The staged file".to_owned(),
+        (_, Provenance::Commit { id, .. }) => format!("In commit {id:.7}, this file"),
+        (_, Provenance::Tag(id)) => format!("The content under object {id:.7}"),
     }
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use bstr::{BStr, BString};
 
 use super::search::Search;
-use crate::git::history::{Faults, Origin, Visitor, threads};
+use crate::git::history::{Faults, Provenance, Visitor, threads};
 use crate::secrets::MAX_FILE_BYTES;
 
 /// Only one thread at a time holds a file larger than this.
@@ -38,7 +38,7 @@ pub fn search(search: &Search, root: &Path, path: BString, faults: &mut Faults) 
         while let done = next.fetch_add(1, Ordering::Relaxed)
             && let Some(file) = files.get(done)
         {
-            search.name(Origin::Outside, file.path.as_ref());
+            search.name(Provenance::Outside, file.path.as_ref());
             faults.note(read(search, file, &mut buffer, &large).with_context(|| unreadable(&file.on_disk)));
             search.progress(done, files.len());
         }

@@ -82,7 +82,7 @@ impl Gate for Secret {
         let (mut faults, mut outgoing) = (Faults::default(), searcher.outgoing.borrow_mut());
         let (mut hits, checked) = match &change.subject.action {
             Action::Message(message) => {
-                search.message(history::Origin::Index, message);
+                search.message(history::Provenance::Index, message);
                 warnings.clear();
                 (Vec::new(), "the message".to_owned())
             }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use bstr::BString;
 
 use super::search::{Hit, Part, Search};
-use crate::git::history::{Faults, Origin, Selection, StagedFile};
+use crate::git::history::{Faults, Provenance, Selection, StagedFile};
 use crate::git::{Entry, Oid, Repo, Snapshot};
 
 /// When a commit deletes more files than this, only those with a hit's content or file name are searched.
@@ -29,13 +29,13 @@ pub fn trace(
         let candidates: Vec<&Hit> = group.iter().filter(|hit| is_in_new_path(hit)).collect();
         let mut deleted = match (group[0].origin, staged) {
             _ if candidates.is_empty() => Vec::new(),
-            (origin @ Origin::Commit { id, .. }, _) if search.may_delete(origin) => {
+            (origin @ Provenance::Commit { id, .. }, _) if search.may_delete(origin) => {
                 let deleted = repo
                     .commit(id)
                     .and_then(|commit| deleted_files(repo, &commit.parents, &Snapshot::of_tree(commit.tree)));
                 faults.note(deleted).unwrap_or_default()
             }
-            (Origin::Index, Some((parents, files))) => deleted_files(repo, parents, files)?,
+            (Provenance::Index, Some((parents, files))) => deleted_files(repo, parents, files)?,
             _ => Vec::new(),
         };
         if deleted.len() > FEW_DELETED {

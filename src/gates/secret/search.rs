@@ -8,7 +8,7 @@ use bstr::{BStr, BString};
 
 use super::{fingerprint, renames};
 use crate::change::Push;
-use crate::git::history::{Faults, File, Origin, Selection, Visitor};
+use crate::git::history::{Faults, File, Provenance, Selection, Visitor};
 use crate::git::{Oid, Repo, blob_id};
 use crate::policy::Paths;
 use crate::secrets::{MAX_FILE_BYTES, Match, Scan, Scanner};
@@ -41,7 +41,7 @@ pub enum What {
 /// A secret or a refusal, before any waiver is considered.
 #[derive(Debug, Clone)]
 pub struct Hit {
-    pub origin: Origin,
+    pub origin: Provenance,
     /// Empty for a message or a ref's name.
     pub path: BString,
     pub part: Part,
@@ -75,8 +75,8 @@ impl Hit {
 
     pub fn commit(&self) -> Option<Oid> {
         match self.origin {
-            Origin::Commit { id, .. } => Some(id),
-            Origin::Index | Origin::Outside | Origin::Tag(_) => None,
+            Provenance::Commit { id, .. } => Some(id),
+            Provenance::Index | Provenance::Outside | Provenance::Tag(_) => None,
         }
     }
 }
@@ -86,7 +86,7 @@ pub struct Search<'a> {
     excluded: &'a Paths,
     progress: Progress<'a>,
     hits: Mutex<Vec<Hit>>,
-    removing: Mutex<HashSet<Origin>>,
+    removing: Mutex<HashSet<Provenance>>,
 }
 
 impl<'a> Search<'a> {
@@ -106,7 +106,7 @@ impl<'a> Search<'a> {
             // By git's id where it can be, so that one waiver serves on disk and in history.
             let blob = content.map_or_else(|size| blob_id(format!("{path} {size}").as_bytes()), blob_id);
             self.note(
-                Origin::Outside,
+                Provenance::Outside,
                 path,
                 Part::Content { blob, is_new_path: true },
                 scan,
@@ -116,7 +116,7 @@ impl<'a> Search<'a> {
     }
 
     /// False if a commit that was read deletes no file.
-    pub fn may_delete(&self, origin: Origin) -> bool {
+    pub fn may_delete(&self, origin: Provenance) -> bool {
         locked(&self.removing).contains(&origin)
     }
 
@@ -130,16 +130,16 @@ impl<'a> Search<'a> {
     }
 
     pub fn ref_name(&self, target: Oid, name: &[u8]) {
-        self.note(Origin::Tag(target), BStr::new(""), Part::Name, self.scanner.scan_name(name), name);
+        self.note(Provenance::Tag(target), BStr::new(""), Part::Name, self.scanner.scan_name(name), name);
     }
 
     /// The hits since the last call, oldest commit first, in the same order on every run.
     pub fn take(&self) -> Vec<Hit> {
         let mut hits = std::mem::take(&mut *locked(&self.hits));
         let turn = |hit: &Hit| match hit.origin {
-            Origin::Commit { age, .. } => (u32::MAX - age, None),
-            Origin::Index | Origin::Outside => (u32::MAX, None),
-            Origin::Tag(id) => (u32::MAX, Some(id)),
+            Provenance::Commit { age, .. } => (u32::MAX - age, None),
+            Provenance::Index | Provenance::Outside => (u32::MAX, None),
+            Provenance::Tag(id) => (u32::MAX, Some(id)),
         };
         hits.sort_by(|a, b| (turn(a), &a.path, &a.what).cmp(&(turn(b), &b.path, &b.what)));
         fingerprint::stretch_guessable(&mut hits);
@@ -158,7 +158,7 @@ impl<'a> Search<'a> {
     }
 
     /// `identity` tells refused content from any other.
-    fn note(&self, origin: Origin, path: &BStr, part: Part, scan: Scan, identity: &[u8]) {
+    fn note(&self, origin: Provenance, path: &BStr, part: Part, scan: Scan, identity: &[u8]) {
         if scan == Scan::default() {
             return;
         }
@@ -192,7 +192,7 @@ impl Visitor for Search<'_> {
         path.is_empty() || !self.excluded.matches(path)
     }
 
-    fn name(&self, origin: Origin, path: &BStr) {
+    fn name(&self, origin: Provenance, path: &BStr) {
         self.note(origin, path, Part::Name, self.scanner.scan_name(path), path);
     }
 
@@ -206,11 +206,11 @@ impl Visitor for Search<'_> {
         }
     }
 
-    fn message(&self, origin: Origin, text: &[u8]) {
+    fn message(&self, origin: Provenance, text: &[u8]) {
         self.note(origin, BStr::new(""), Part::Message, self.scanner.scan_message(text), text);
     }
 
-    fn removal(&self, origin: Origin) {
+    fn removal(&self, origin: Provenance) {
         locked(&self.removing).insert(origin);
     }
 

@@ -9,7 +9,7 @@ use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 
 use super::store::{Found, Kind, Reader};
-use super::{Assignment, Objects, Oid, Origin, PathState, Shape, Visitor, unreadable};
+use super::{Assignment, Objects, Oid, PathState, Provenance, Shape, Visitor, unreadable};
 use crate::git::graph::UNSHALLOW;
 
 /// For commits, tags and trees, which cannot be excused as a file can.
@@ -17,7 +17,7 @@ pub const LARGEST_RECORD: u64 = 256 << 20;
 const COMMITS_PER_BATCH: usize = 256;
 
 /// A commit, a tag, or what a tag points at.
-pub struct Record {
+pub struct ParsedCommit {
     id: Oid,
     kind: Kind,
     /// A commit's tree, or a tag's target.
@@ -37,7 +37,7 @@ pub struct Walked {
 /// What some commits bring.
 pub struct Batch {
     pub tops: Vec<PathState>,
-    pub messages: Vec<(Origin, Box<[u8]>)>,
+    pub messages: Vec<(Provenance, Box<[u8]>)>,
 }
 
 struct Walk<'a, 'repo> {
@@ -47,7 +47,7 @@ struct Walk<'a, 'repo> {
     /// Each commit's tree.
     trees: HashMap<Oid, Oid>,
     peeled: HashSet<Oid>,
-    messages: Vec<(Origin, Box<[u8]>)>,
+    messages: Vec<(Provenance, Box<[u8]>)>,
     walked: Walked,
 }
 
@@ -83,7 +83,7 @@ pub fn reachable(
     (walk.messages, walk.walked) = Default::default();
     // By date, which is also the order in which git packs commits.
     let (mut waiting, mut met) = (BTreeMap::new(), 0..);
-    let mut queue = |waiting: &mut BTreeMap<_, _>, commit: Option<Record>| {
+    let mut queue = |waiting: &mut BTreeMap<_, _>, commit: Option<ParsedCommit>| {
         waiting.extend(commit.map(|commit| ((Reverse(commit.time), met.next()), commit)));
     };
     for &tip in tips {
@@ -122,8 +122,8 @@ impl<'a, 'repo> Walk<'a, 'repo> {
     }
 
     /// Notes the tags from `id` on, and a tree or blob at their end. Returns a commit there, the first time.
-    fn peel(&mut self, mut id: Oid) -> Option<Record> {
-        let origin = Origin::Tag(id);
+    fn peel(&mut self, mut id: Oid) -> Option<ParsedCommit> {
+        let origin = Provenance::Tag(id);
         while !self.trees.contains_key(&id) && !self.peeled.contains(&id) {
             let record = self.read(id)?;
             let version =
@@ -133,7 +133,7 @@ impl<'a, 'repo> Walk<'a, 'repo> {
                     self.trees.insert(id, record.target);
                     return Some(record);
                 }
-                Kind::Tag => self.messages.push((Origin::Tag(id), record.message)),
+                Kind::Tag => self.messages.push((Provenance::Tag(id), record.message)),
                 Kind::Tree => self.walked.tasks.push(version(Shape::Folder)),
                 Kind::Blob => self.walked.tasks.push(version(Shape::File)),
             }
@@ -143,12 +143,12 @@ impl<'a, 'repo> Walk<'a, 'repo> {
         None
     }
 
-    fn read(&mut self, id: Oid) -> Option<Record> {
+    fn read(&mut self, id: Oid) -> Option<ParsedCommit> {
         let record = self.try_read(id);
         self.objects.faults.note(record)
     }
 
-    fn try_read(&mut self, id: Oid) -> Result<Record> {
+    fn try_read(&mut self, id: Oid) -> Result<ParsedCommit> {
         let kind = loop {
             match self.reader.read(&self.objects.store, id, LARGEST_RECORD, &mut self.buffer)? {
                 Found::Object(kind) => break kind,
@@ -172,8 +172,8 @@ impl<'a, 'repo> Walk<'a, 'repo> {
     }
 
     /// Notes the commit's message. Returns its top folder, unless a parent has the same.
-    fn take(&mut self, commit: Record) -> Option<PathState> {
-        let origin = Origin::Commit { id: commit.id, age: self.walked.commits as u32 };
+    fn take(&mut self, commit: ParsedCommit) -> Option<PathState> {
+        let origin = Provenance::Commit { id: commit.id, age: self.walked.commits as u32 };
         self.walked.commits += 1;
         self.messages.push((origin, commit.message));
         let earlier: Vec<Oid> =
@@ -194,8 +194,9 @@ pub fn in_batches<T>(items: impl IntoIterator<Item = T>, size: usize) -> impl It
     })
 }
 
-pub fn parse(id: Oid, kind: Kind, raw: &[u8]) -> Result<Record> {
-    let mut record = Record { id, kind, target: id, parents: Vec::new(), time: 0, message: Box::default() };
+pub fn parse(id: Oid, kind: Kind, raw: &[u8]) -> Result<ParsedCommit> {
+    let mut record =
+        ParsedCommit { id, kind, target: id, parents: Vec::new(), time: 0, message: Box::default() };
     if matches!(kind, Kind::Tree | Kind::Blob) {
         return Ok(record);
     }

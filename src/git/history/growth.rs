@@ -5,20 +5,20 @@ use foldhash::{HashMap, HashSet};
 
 use super::commits::{self, LARGEST_RECORD};
 use super::store::{Found, Kind, Reader, Store};
-use super::{Oid, Origin, trees};
+use super::{Oid, Provenance, trees};
 use crate::git::expansion::{self, Meter};
 
 /// One thread's account of each commit's walk.
 #[derive(Default)]
 pub struct Growth {
-    meters: HashMap<Origin, Meter>,
-    refused: HashSet<Origin>,
+    meters: HashMap<Provenance, Meter>,
+    refused: HashSet<Provenance>,
     /// Those whose walk has grown long since the last check.
-    due: Vec<Origin>,
+    due: Vec<Provenance>,
 }
 
 impl Growth {
-    pub fn count(&mut self, origin: Origin, folder: &[u8], paths: usize) {
+    pub fn count(&mut self, origin: Provenance, folder: &[u8], paths: usize) {
         // Most commits touch one path in a folder, which multiplies nothing.
         let may_multiply = paths > 1 || folder.len() > 256;
         if may_multiply && self.meters.entry(origin).or_default().is_due_after(folder, paths) {
@@ -26,7 +26,7 @@ impl Growth {
         }
     }
 
-    pub fn is_refused(&self, origin: Origin) -> bool {
+    pub fn is_refused(&self, origin: Provenance) -> bool {
         self.refused.contains(&origin)
     }
 
@@ -34,7 +34,7 @@ impl Growth {
     pub fn check(&mut self, store: &Store, reader: &mut Reader) -> Vec<anyhow::Error> {
         let mut reasons = Vec::new();
         for origin in std::mem::take(&mut self.due) {
-            if let Origin::Commit { id, .. } | Origin::Tag(id) = origin
+            if let Provenance::Commit { id, .. } | Provenance::Tag(id) = origin
                 && let Err(reason) = check_tree_of(id, store, reader)
             {
                 self.refused.insert(origin);

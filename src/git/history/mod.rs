@@ -59,7 +59,7 @@ pub struct StagedFile {
 
 /// What brought a file or a message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Origin {
+pub enum Provenance {
     Index,
     /// Nothing in git: a file on disk, or standard input.
     Outside,
@@ -74,7 +74,7 @@ pub enum Origin {
 
 pub struct File<'a> {
     /// Each that makes this same edit, as a cherry-pick or a rebase does.
-    pub origins: &'a [Origin],
+    pub origins: &'a [Provenance],
     /// Empty for a blob that is in no tree.
     pub path: &'a BStr,
     pub id: Oid,
@@ -92,15 +92,15 @@ pub trait Visitor: Sync {
     fn wants(&self, path: &BStr) -> bool;
 
     /// A file or submodule has a path that no parent has.
-    fn name(&self, origin: Origin, path: &BStr);
+    fn name(&self, origin: Provenance, path: &BStr);
 
     fn file(&self, file: &File);
 
     /// A commit's message, or a tag's name and message.
-    fn message(&self, origin: Origin, text: &[u8]);
+    fn message(&self, origin: Provenance, text: &[u8]);
 
     /// A commit may lack a path that a parent has. Said at least once of each commit that deletes a file.
-    fn removal(&self, origin: Origin);
+    fn removal(&self, origin: Provenance);
 
     /// So many objects are read, of so many met so far.
     fn progress(&self, _done: usize, _met: usize) {}
@@ -108,13 +108,13 @@ pub trait Visitor: Sync {
 
 /// One state of a file or folder, with the parents' states at the same path.
 struct PathState {
-    origins: Arc<[Origin]>,
+    origins: Arc<[Provenance]>,
     id: Oid,
     earlier: Vec<Oid>,
 }
 
 impl PathState {
-    fn new(origin: Origin, id: Oid, earlier: Vec<Oid>) -> Self {
+    fn new(origin: Provenance, id: Oid, earlier: Vec<Oid>) -> Self {
         Self { origins: [origin].into(), id, earlier }
     }
 
@@ -131,7 +131,7 @@ impl PathState {
             return;
         }
         let mut firsts = foldhash::HashMap::with_capacity_and_hasher(states.len(), Default::default());
-        let mut twins: foldhash::HashMap<usize, Vec<Origin>> = Default::default();
+        let mut twins: foldhash::HashMap<usize, Vec<Provenance>> = Default::default();
         let mut is_first = Vec::with_capacity(states.len());
         for state in states.iter() {
             let count = firsts.len();
@@ -157,7 +157,7 @@ enum Shape {
 }
 
 enum Assignment {
-    Messages(Vec<(Origin, Box<[u8]>)>),
+    Messages(Vec<(Provenance, Box<[u8]>)>),
     /// Versions of one path, neighbours in history next to each other. A folder's path ends in a slash.
     Path(BString, Shape, Vec<PathState>),
 }
@@ -231,7 +231,7 @@ fn walk_and_compare(
 
 fn staged_task(StagedFile { path, entry, earlier }: StagedFile) -> Option<Assignment> {
     let alike = earlier.iter().filter(|old| old.is_blob() == entry.is_blob());
-    let version = PathState::new(Origin::Index, entry.id, alike.map(|old| old.id).collect());
+    let version = PathState::new(Provenance::Index, entry.id, alike.map(|old| old.id).collect());
     let shape = if entry.is_blob() { Shape::File } else { Shape::Submodule };
     (!version.earlier.contains(&entry.id)).then(|| Assignment::Path(path, shape, vec![version]))
 }

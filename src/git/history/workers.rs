@@ -15,7 +15,7 @@ const SMALL_BYTES: usize = 2 << 20;
 /// More would only wait for the walk and the busiest folders.
 const MOST_THREADS: usize = 8;
 
-struct Run<'a, V> {
+struct Crew<'a, V> {
     store: &'a Store,
     visitor: &'a V,
     done: AtomicUsize,
@@ -28,7 +28,7 @@ pub fn threads() -> usize {
 
 pub fn run(store: &Store, mut tasks: Vec<Assignment>, visitor: &impl Visitor) -> Result<Left> {
     let met = AtomicUsize::new(tasks.iter().map(Assignment::len).sum());
-    let run = Run { store, visitor, done: AtomicUsize::new(0), met };
+    let run = Crew { store, visitor, done: AtomicUsize::new(0), met };
     let mut worker = Worker::default();
     while run.met.load(Ordering::Relaxed) < SMALL_OBJECTS
         && worker.bytes_read < SMALL_BYTES
@@ -55,7 +55,7 @@ pub fn run(store: &Store, mut tasks: Vec<Assignment>, visitor: &impl Visitor) ->
     Ok(left)
 }
 
-impl<V: Visitor> Run<'_, V> {
+impl<V: Visitor> Crew<'_, V> {
     fn one(&self, worker: &mut Worker, task: Assignment) -> Vec<Assignment> {
         let finished = task.len();
         let next = worker.run(self.store, task, self.visitor);

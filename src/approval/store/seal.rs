@@ -170,7 +170,7 @@ impl Seal {
 
     /// The newest seal among `files` that holds evidence.
     pub fn latest(repo: &Repo, files: &Snapshot) -> Result<Option<Self>> {
-        let mut seals = Self::named(repo, files, |name| !keys(name).any(|key| key == REVIEW_KEY.as_bytes()))?;
+        let mut seals = Self::named(repo, files, |name| !names_a_record(name))?;
         seals.rfind(|seal| seal.as_ref().map_or(true, |seal| seal.holds_evidence())).transpose()
     }
 
@@ -195,6 +195,10 @@ impl Seal {
 
 fn keys(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     name.strip_suffix(b".json").unwrap_or_default().split(|byte| *byte == b'-').skip(2)
+}
+
+pub fn names_a_record(name: &[u8]) -> bool {
+    keys(name).any(|key| key == REVIEW_KEY.as_bytes())
 }
 
 pub fn is_seal(path: impl AsRef<[u8]>) -> bool {

@@ -37,8 +37,11 @@ pub fn records(cx: &Context<'_>, folder: Option<&Folder>) -> Result<Vec<Rc<Docum
 fn staged_rejection(cx: &Context<'_>) -> Result<Option<Rc<Document>>> {
     let (change, repo) = (cx.change, cx.change.repo);
     let top = cx.evidence.workdir().filter(|_| change.subject.push.is_some() && change.is_checked_out());
-    if !top.is_some_and(|top| top.join(seal::FOLDER).is_dir()) {
-        return Ok(None);
+    let names = top.map_or(Ok(Vec::new()), |top| crate::files::names(&top.join(seal::FOLDER)))?;
+    // Reading the index takes time, so it waits until the newest record on disk is not committed.
+    match names.iter().filter(|name| seal::names_a_record(name.as_bytes())).max() {
+        Some(name) if repo.entry(change.files(), format!("{}/{name}", seal::FOLDER))?.is_none() => {}
+        _ => return Ok(None),
     }
     let newest = Seal::added(repo, change.files(), &repo.staged()?)?.iter().rev().find_map(Seal::record);
     Ok(newest.filter(|record| Verdict::read(record).is_ok_and(|it| !it.approves(&*RECORDED_APPROVAL))))

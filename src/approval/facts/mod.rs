@@ -11,7 +11,7 @@ use anyhow::Result;
 pub use documents::Reads;
 
 use super::decide::decide;
-use super::model::{Approval, Facts, Lapse, Requirement, Standing, Use};
+use super::model::{Approval, Continuation, Facts, Lapse, Requirement, Standing, Use};
 use super::store::{Reliance, memory::Memory};
 use crate::change::Change;
 use crate::document::{Data, Document, Place};
@@ -120,7 +120,7 @@ impl Inquiry<'_> {
             approval,
             standing,
             is_claimed: standing == Some(Standing::Continued)
-                && (self.evidence.is_continuing || self.has_sealed_continuation()?),
+                && (self.evidence.is_continuing || self.facts.continuation == Some(Continuation::Sealed)),
             is_stacked,
             below: below.into_iter().map(|(name, _)| name).collect(),
             unused_up_to: self.memory.unused_up_to.clone(),

@@ -67,13 +67,10 @@ impl Inquiry<'_> {
         Ok(seals.iter().any(|seal| !is_sealed || !seal.continues(document)))
     }
 
-    pub(super) fn has_sealed_continuation(&self) -> Result<bool> {
-        Ok(self.evidence.claims()?.iter().any(|seal| seal.continues(self.document)))
-    }
-
     fn continuation(&self) -> Result<Option<Continuation>> {
         let Self { evidence, change, .. } = *self;
-        let (is_sealed, is_folder) = (self.has_sealed_continuation()?, self.requirement.folder.is_some());
+        let is_sealed = evidence.claims()?.iter().any(|seal| seal.continues(self.document));
+        let is_folder = self.requirement.folder.is_some();
         let by_policy = is_folder || change.policy.settings.mode == Mode::Trunk;
         if !(is_sealed || evidence.is_continuing || (by_policy && self.facts.used_by.is_some())) {
             return Ok(None);

@@ -91,7 +91,7 @@ impl Evidence<'_> {
     }
 
     /// Whether a signature for `purpose` may be about this path.
-    pub fn concerns(&self, purpose: Purpose, delta: &Delta) -> bool {
+    fn concerns(&self, purpose: Purpose, delta: &Delta) -> bool {
         match purpose {
             Purpose::Review | Purpose::Acceptance => self.change.is_code(delta),
             // An inline allow can stand in any file, and any file can be extended by `.gitleaks.toml`.

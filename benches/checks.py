@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
 """Times the installed pre-commit hook with one empty check beside prek with one empty hook."""
 
-import argparse
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 from hook import Case, path_of, publish, source, write
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, private_home, require
+from measure import Tool, argument_parser, git, print_header, print_row, private_home, require
 
 POLICY = 'presets = ["secrets"]\n\n[command.checks.empty]\nrun = "true"\n'
 CASES = {"small": Case(files=200, edits=6), "large": Case(files=30_000, edits=6)}
@@ -42,8 +41,7 @@ def measure(repository: Path, runs: int, env: dict[str, str]) -> tuple[Tool, Too
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
+    parser = argument_parser(__doc__)
     parser.add_argument("--runs", type=int, default=50, help="timed runs of each tool (default: 50)")
     parser.add_argument("--case", choices=CASES, action="append", help="default: both")
     options = parser.parse_args()

@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
 """Times `scan` on thousands of findings, since each different password costs a slow fingerprint."""
 
-import argparse
 import random
 import string
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require, take_turns
+from measure import Tool, argument_parser, git, print_header, print_row, require, take_turns
 
 
 def letters(seed: int, length: int) -> str:
@@ -23,8 +22,7 @@ LINES: dict[str, Callable[[int], str]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY)
+    parser = argument_parser(__doc__)
     parser.add_argument("--findings", type=int, default=5000)
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()

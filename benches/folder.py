@@ -1,12 +1,11 @@
 #!/usr/bin/env python3
 """Times `xp-hooks scan --dir` beside gitleaks and kingfisher, over folders that are no repositories."""
 
-import argparse
 import sys
 from pathlib import Path
 
 from history import GITLEAKS_OPTIONS, KINGFISHER, compare
-from measure import DEFAULT_BINARY, Tool, print_header, require
+from measure import Tool, argument_parser, print_header, require
 
 
 def tools_for(folder: Path, binary: Path) -> list[Tool]:
@@ -18,9 +17,8 @@ def tools_for(folder: Path, binary: Path) -> list[Tool]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("folders", metavar="FOLDER", type=Path, nargs="+")
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each tool (default: 5)")
     parser.add_argument("--without-gitleaks", action="store_true", help="it takes many times as long as the others")
     options = parser.parse_args()

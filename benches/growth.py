@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times what must grow no faster than its input: pushes of many tags, large documents, and `log`."""
 
-import argparse
 import json
 import os
 import random
@@ -11,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hook import VERDICT, path_of, source, write
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require, take_turns
+from measure import Tool, argument_parser, git, print_header, print_row, require, take_turns
 from scale import commit, digest
 
 Env = dict[str, str]
@@ -96,8 +95,7 @@ JOBS: dict[str, tuple[Job, int]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
+    parser = argument_parser(__doc__)
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each job (default: 3)")
     parser.add_argument("--keep", type=Path, help="build the repositories in this new folder, and leave them there")
     options = parser.parse_args()

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times the agent guard's answer to typical tool calls, start-up included."""
 
-import argparse
 import json
 import os
 import statistics
@@ -10,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import DEFAULT_BINARY, git, print_header, print_row, require
+from measure import argument_parser, git, print_header, print_row, require
 
 CODE = "def total(prices):\n    return sum(prices)\n" * 200
 CALLS = {
@@ -20,8 +19,7 @@ CALLS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", default=DEFAULT_BINARY)
+    parser = argument_parser(__doc__)
     parser.add_argument("--runs", type=int, default=200)
     args = parser.parse_args()
     binary = require(args.binary)

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """Times `xp-hooks scan` beside gitleaks and kingfisher, over each repository's whole history."""
 
-import argparse
 from pathlib import Path
 
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require, take_turns
+from measure import Tool, argument_parser, git, print_header, print_row, require, take_turns
 
 # Without its first two flags, kingfisher would send what it finds to the vendors.
 KINGFISHER = ["scan", "--no-validate", "--no-update-check", "--quiet", "."]
@@ -32,9 +31,8 @@ def compare(subject: Path, size: str, tools: list[Tool], runs: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("repositories", metavar="REPOSITORY", type=Path, nargs="+")
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each tool (default: 5)")
     options = parser.parse_args()
 

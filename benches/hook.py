@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times the installed pre-commit hook, through its shim, beside gitleaks and prek's empty hook."""
 
-import argparse
 import hashlib
 import json
 import random
@@ -10,7 +9,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, private_home, require, take_turns
+from measure import Tool, argument_parser, git, print_header, print_row, private_home, require, take_turns
 
 APPROVED = {"verdict": "APPROVED"}
 VERDICT = {**APPROVED, "mode": "design", "consensus_ratio": 0.95, "experts": dict.fromkeys("ABC", APPROVED)}
@@ -114,8 +113,7 @@ def tools_for(repository: Path, env: dict[str, str]) -> list[Tool]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
+    parser = argument_parser(__doc__)
     parser.add_argument("--runs", type=int, default=50, help="timed runs of each tool (default: 50)")
     parser.add_argument("--case", choices=CASES, action="append", help="default: both")
     parser.add_argument("--preset", choices=EVIDENCE, action="append", help="default: all")

@@ -1,5 +1,6 @@
 """Timing shared by the benchmarks: tools take turns, and each figure is a median."""
 
+import argparse
 import os
 import shutil
 import statistics
@@ -11,6 +12,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target/release/xp-hooks"
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    """With the one option that every benchmark takes."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
+    return parser
 
 
 @dataclass

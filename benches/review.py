@@ -1,12 +1,11 @@
 #!/usr/bin/env python3
 """Times what `review` adds to its slowest reviewer, in one round on a one-line change."""
 
-import argparse
 import statistics
 import tempfile
 from pathlib import Path
 
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, private_home, require
+from measure import Tool, argument_parser, git, print_header, print_row, private_home, require
 
 THINKING_SECONDS = 1
 REVIEWER = f"""cat > /dev/null; sleep {THINKING_SECONDS}; echo '{{"verdict": "APPROVED"}}'"""
@@ -23,8 +22,7 @@ def build(repository: Path, files: int, env: dict[str, str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY)
+    parser = argument_parser(__doc__)
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("files", type=int, nargs="*", default=[190, 5_000, 100_000])
     args = parser.parse_args()

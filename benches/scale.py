@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times every hook and command on repositories that are each large in one way, at one size and at ten times that."""
 
-import argparse
 import hashlib
 import json
 import random
@@ -14,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hook import VERDICT, path_of, source, write
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, private_home, require, take_turns
+from measure import Tool, argument_parser, git, print_header, print_row, private_home, require, take_turns
 
 
 @dataclass
@@ -150,8 +149,7 @@ def tools_for(repository: Path, binary: str, env: dict[str, str]) -> list[Tool]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
+    parser = argument_parser(__doc__)
     parser.add_argument("--runs", type=int, default=7, help="timed runs of each command (default: 7)")
     parser.add_argument("--shape", choices=SHAPES, action="append", help="default: all")
     parser.add_argument("--keep", type=Path, help="build the repositories here, and reuse them next time")

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times the search for secrets at one size and at ten times that: long histories, many findings and many tags."""
 
-import argparse
 import os
 import shlex
 import tempfile
@@ -9,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hook import path_of, source
-from measure import DEFAULT_BINARY, Tool, git, print_header, print_row, require, take_turns
+from measure import Tool, argument_parser, git, print_header, print_row, require, take_turns
 from scale import commit, digest
 
 POLICY = {".xp-hooks.toml": 'presets = ["secrets"]\n'}
@@ -57,8 +56,7 @@ CASES: dict[str, tuple[Setup, int]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
+    parser = argument_parser(__doc__)
     parser.add_argument("--runs", type=int, default=5, help="timed runs at each size (default: 5)")
     options = parser.parse_args()
     binary = require(options.binary)

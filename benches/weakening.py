@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Replays the `weakening` gate over each repository's latest changes, and counts what it flags."""
 
-import argparse
 import json
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from measure import DEFAULT_BINARY, git, print_header, print_row, require
+from measure import argument_parser, git, print_header, print_row, require
 
 POLICY = 'presets = ["secrets"]\n[secret]\nseverity = "off"\n[weakening]\n'
 GROUPS = {
@@ -59,9 +58,8 @@ def replay(repository: Path, binary: str, count: int, *, show: bool) -> list[str
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("repositories", metavar="REPOSITORY", type=Path, nargs="+")
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
     parser.add_argument("--commits", type=int, default=500, help="first-parent commits of each (default: 500)")
     parser.add_argument("--show", action="store_true", help="list each finding on standard error")
     options = parser.parse_args()

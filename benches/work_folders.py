@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Compares the pre-commit hook of each spec-driven preset with the default's, among 1,000 old work folders."""
 
-import argparse
 import re
 import shutil
 import subprocess
@@ -9,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import hook
-from measure import DEFAULT_BINARY, git, print_header, print_row, private_home, require
+from measure import argument_parser, git, print_header, print_row, private_home, require
 
 DEFAULT = "sprint-flow"
 PROSE = "The shopper sees the **total** of `cart`, which is priced again whenever an item changes.\n\n" * 60
@@ -66,8 +65,7 @@ def instructions(repository: Path, env: dict[str, str]) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY, help="default: the release build")
+    parser = argument_parser(__doc__)
     parser.add_argument("--folders", type=int, default=1000, help="old work folders (default: 1000)")
     parser.add_argument("--preset", choices=WORK, action="append", help="default: all")
     options = parser.parse_args()
